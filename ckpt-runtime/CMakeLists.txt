@@ -1,0 +1,39 @@
+# The runtime needs no C++ library, so that C programs can link it.
+add_library(ckpt_runtime_objects OBJECT
+  image/images.cpp
+  log/line_folder.cpp
+  log/restore.cpp
+  log/undo_log.cpp
+  region/actions.cpp
+  region/backups.cpp
+  region/calls.cpp
+  region/context.cpp
+  region/frames.cpp
+  region/markers.cpp
+  region/regions.cpp
+  support/failure.cpp
+  support/pages.cpp
+  support/stats.cpp
+  support/symbol_name.cpp)
+target_include_directories(ckpt_runtime_objects PUBLIC .)
+target_link_libraries(ckpt_runtime_objects
+  PUBLIC ckpt_headers PRIVATE ckpt_warnings)
+target_compile_options(ckpt_runtime_objects PRIVATE
+  -fno-exceptions -fno-rtti -fno-threadsafe-statics -funwind-tables
+  -fno-semantic-interposition)
+
+add_library(ckpt_static STATIC $<TARGET_OBJECTS:ckpt_runtime_objects>)
+add_library(ckpt_shared SHARED $<TARGET_OBJECTS:ckpt_runtime_objects>)
+set_target_properties(ckpt_static ckpt_shared PROPERTIES
+  OUTPUT_NAME ckpt LINKER_LANGUAGE C)
+set_target_properties(ckpt_shared PROPERTIES SOVERSION 1)
+# Threads run its code as they end, so dlclose must leave it loaded.
+target_link_options(ckpt_shared PRIVATE LINKER:-z,nodelete LINKER:--as-needed)
+
+add_library(ckpt_headers INTERFACE)
+target_include_directories(ckpt_headers INTERFACE include)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include
+  ${PROJECT_BINARY_DIR}/include SYMBOLIC)
+
+install(TARGETS ckpt_static ckpt_shared DESTINATION lib)
+install(DIRECTORY include/ckpt DESTINATION include)

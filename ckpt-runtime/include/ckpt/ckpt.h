@@ -1,0 +1,55 @@
+/* Checkpoint regions for C11 and C++17.
+ *
+ *   start_ckpt();
+ *   ...                  any writes, in this function or the ones it calls
+ *   try_commit(ok);      keeps them if ok, and undoes them if not
+ *
+ * Build with ckpt-cc or ckpt-c++. docs/regions.md is the manual. */
+#ifndef CKPT_CKPT_H
+#define CKPT_CKPT_H
+
+#include <ckpt/detail/markers.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* void start_ckpt(void): opens a region. Regions nest. */
+#define start_ckpt() __ckpt_start_marker(__CKPT_PLACE, __FILE__, __LINE__)
+
+/* bool try_commit(bool ok): closes the innermost region, undoes its writes
+ * unless `ok`, and returns `ok`. try_commit() always commits, and
+ * try_commit(actual, predicted) commits when the two are equal. */
+#define try_commit(...)                                                        \
+  __ckpt_commit_marker(__CKPT_VERDICT(__VA_ARGS__), __FILE__, __LINE__)
+
+/* Other spellings of the same two markers. */
+#define start_instrument() start_ckpt()
+#define stop_instrument(...) try_commit(__VA_ARGS__)
+
+/* On a variable's definition: no rollback changes this variable. */
+#define CKPT_PRESERVE __CKPT_ANNOTATE("ckpt.preserve")
+
+/* On a function: no rollback undoes what it and its callees do. */
+#define CKPT_UNTRACKED __CKPT_ANNOTATE("ckpt.untracked")
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Backs up `size` bytes at `addr` for the open region, before an untracked
+ * function writes them. Does nothing outside a region. */
+void bkp_memory(const void *addr, size_t size) __CKPT_NOEXCEPT;
+
+/* Told why the program cannot go on, for instance because a rollback would not
+ * be exact. The program aborts if the handler returns. */
+typedef void (*ckpt_failure_handler)(const char *message);
+
+/* Sets the handler for all threads and returns the previous one. A null handler
+ * stands for the default, which prints the message to stderr. */
+ckpt_failure_handler
+ckpt_set_failure_handler(ckpt_failure_handler handler) __CKPT_NOEXCEPT;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,57 @@
+// Remembers a few long ranges that the innermost region has backed up, so that
+// a loop which runs many times over one array copies it once.
+#ifndef CKPT_RUNTIME_LOG_COVERED_RANGES_H
+#define CKPT_RUNTIME_LOG_COVERED_RANGES_H
+
+#include "support/range_set.h"
+
+namespace ckpt::rt {
+
+class CoveredRanges {
+public:
+  /// Shorter ranges are cheaper to copy again than to remember.
+  static constexpr size_t MinSize = 256;
+
+  /// Returns a remembered range that contains \p range, or null.
+  const Range *find(Range range) const {
+    for (unsigned i = 0; i < count; ++i)
+      if (ranges[i].contains(range))
+        return &ranges[i];
+    return nullptr;
+  }
+
+  /// Joins \p range to a remembered range that it touches, if there is one.
+  bool extend(Range range) {
+    for (unsigned i = 0; i < count; ++i) {
+      Range &known = ranges[i];
+      if (known.begin <= range.end && range.begin <= known.end) {
+        known = {std::min(known.begin, range.begin),
+                 std::max(known.end, range.end)};
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void add(Range range) {
+    if (extend(range))
+      return;
+    if (count < Capacity)
+      ranges[count++] = range;
+    else
+      ranges[evictions++ % Capacity] = range;
+  }
+
+  void clear() { count = 0; }
+
+private:
+  static constexpr unsigned Capacity = 4;
+
+  Range ranges[Capacity];
+  unsigned count = 0;
+  unsigned evictions = 0;
+};
+
+} // namespace ckpt::rt
+
+#endif

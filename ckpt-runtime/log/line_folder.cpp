@@ -1,0 +1,100 @@
+// Folding replays a rollback into copies of the lines instead of into the
+// program, so the oldest value of each byte is the one that stays.
+
+#include "log/line_folder.h"
+
+#include <cstring>
+
+namespace ckpt::rt {
+
+static uint64_t lineHeader(uintptr_t address, unsigned tag) {
+  return makeHeader(address & ~(LineSize - 1), tag);
+}
+
+uint32_t &LineFolder::slotFor(uint64_t header) {
+  size_t at = (header / LineSize * 0x9E3779B97F4A7C15) >>
+              (__builtin_clzll(index.size()) + 1);
+  while (index[at] != 0 && lines[index[at] - 1].header != header)
+    at = (at + 1) & (index.size() - 1);
+  return index[at];
+}
+
+LineRecord &LineFolder::lineFor(uint64_t header) {
+  uint32_t &slot = slotFor(header);
+  if (slot != 0)
+    return lines[slot - 1];
+
+  LineRecord &line = lines.push({{}, 0, header});
+  slot = lines.size();
+  if (2 * lines.size() > index.size()) {
+    index.assign(4 * index.size(), 0);
+    for (size_t i = 0; i < lines.size(); ++i)
+      slotFor(lines[i].header) = i + 1;
+  }
+  return line;
+}
+
+void LineFolder::addBytes(Range range, const char *old) {
+  while (range.begin != range.end) {
+    size_t offset = range.begin % LineSize;
+    size_t size = std::min(range.size(), LineSize - offset);
+    LineRecord &line = lineFor(lineHeader(range.begin, LineTag));
+    line.mask |= byteMask(offset, size);
+    if (size == 4)
+      store(line.bytes + offset, load<uint32_t>(old));
+    else if (size == 8)
+      store(line.bytes + offset, load<uint64_t>(old));
+    else
+      std::memcpy(line.bytes + offset, old, size);
+    range.begin += size;
+    old += size;
+  }
+}
+
+void LineFolder::addSum(const Record &record, Range integer, uint64_t delta) {
+  size_t offset = integer.begin % LineSize, width = integer.size();
+  auto addTo = [&](LineRecord &line, uint64_t amount) {
+    uint64_t sum = load(reinterpret_cast<char *>(&line) + offset) + amount;
+    std::memcpy(line.bytes + offset, &sum, width);
+  };
+
+  // A later plain write will put back a value that includes the sum.
+  uint32_t slot = slotFor(lineHeader(integer.begin, LineTag));
+  if (slot != 0 && (lines[slot - 1].mask & byteMask(offset, width))) {
+    if (record.kind == Record::Added)
+      addBytes(integer, record.payload);
+    else
+      addTo(lines[slot - 1], -delta);
+    return;
+  }
+  unsigned tag = AddedLineTag + __builtin_ctzll(width);
+  addTo(lineFor(lineHeader(integer.begin, tag)), delta);
+}
+
+[[gnu::flatten]] void LineFolder::fold(const char *begin, char *end) {
+  lines.clear();
+  index.assign(64, 0);
+  forEachRecord(begin, end, [&](const Record &record) {
+    record.forEachRun([&](Range run, const char *old) { addBytes(run, old); });
+    record.forEachSum(
+        [&](Range integer, uint64_t delta) { addSum(record, integer, delta); });
+  });
+}
+
+void LineFolder::writeResult(char *to) const {
+  // Old bytes go first, and so are restored last: where a sum has them too,
+  // they are from before it.
+  for (bool oldBytes : {true, false})
+    for (const LineRecord &line : lines)
+      if ((line.header >> abi::TagShift == LineTag) == oldBytes) {
+        store(to, line);
+        to += sizeof line;
+      }
+}
+
+void LineFolder::release() {
+  lines.release();
+  index.release();
+}
+
+} // namespace ckpt::rt

@@ -1,0 +1,209 @@
+#include "log/undo_log.h"
+
+#include "support/failure.h"
+#include "support/stats.h"
+
+#include <cstring>
+
+__thread ckpt::abi::Log __ckpt_log __attribute__((tls_model("initial-exec")));
+
+namespace ckpt::rt {
+
+/// The budget. With the counter's bitmap and the folder's tables, which take
+/// under two lines for each line, it stays within the promised 4 MiB plus eight
+/// times the lines touched.
+constexpr size_t FixedBudget = size_t(3) << 20;
+constexpr size_t BudgetPerLine = 5 * LineSize;
+
+void UndoLog::append(Range range) {
+  reserve(longRecordSize(range.size()));
+  char *start = __ckpt_log.cursor;
+  __ckpt_log.cursor = finishLongRecord(start, 0, range);
+  std::memcpy(start, reinterpret_cast<const void *>(range.begin), range.size());
+}
+
+void UndoLog::backup(Range range) {
+  if (range.size() >= CoveredRanges::MinSize) {
+    if (covered.find(range))
+      return;
+    if (range.size() >> abi::TagShift)
+      fail("cannot back up %zu bytes at %#zx: no object is that large",
+           range.size(), range.begin);
+    covered.add(range);
+    markBusy();
+  }
+  if (range.size() != 0)
+    append(range);
+}
+
+void UndoLog::recordReplaced(Range integer, uint64_t old) {
+  const uint64_t record[] = {old, makeHeader(integer.begin, integer.size())};
+  reserve(sizeof record);
+  std::memcpy(__ckpt_log.cursor, record, sizeof record);
+  __ckpt_log.cursor += sizeof record;
+}
+
+void UndoLog::recordAdded(Range integer, uint64_t old, uint64_t delta) {
+  unsigned tag = AddedTag + __builtin_ctzll(integer.size());
+  reserve(sizeof(AddedRecord));
+  store(__ckpt_log.cursor,
+        AddedRecord{old, delta, makeHeader(integer.begin, tag)});
+  __ckpt_log.cursor += sizeof(AddedRecord);
+}
+
+/// Chunks grow with the run, so that a short run copies little and a long one
+/// makes few calls.
+size_t UndoLog::nextChunkSize(size_t elementSize) {
+  window.chunkSize = std::clamp(4 * window.chunkSize, 2 * LineSize, PageSize);
+  return std::max(window.chunkSize, elementSize);
+}
+
+void UndoLog::openWindow(Range chunk) {
+  Range &span = window.span;
+  bool continues = span.begin <= chunk.end && chunk.begin <= span.end;
+  span = continues ? Range{std::min(span.begin, chunk.begin),
+                           std::max(span.end, chunk.end)}
+                   : chunk;
+  window.isLast = true;
+  append(chunk);
+}
+
+// The loop is about to access the element, so the rest of its page is mapped.
+uintptr_t UndoLog::windowUp(Range element) {
+  if (const Range *known = covered.find(element)) {
+    window.isLast = false;
+    return known->end - element.size();
+  }
+  uintptr_t end = std::min(element.begin + nextChunkSize(element.size()),
+                           (element.end + PageSize - 1) & ~(PageSize - 1));
+  openWindow({element.begin, end});
+  return end - element.size();
+}
+
+uintptr_t UndoLog::windowDown(Range element) {
+  if (const Range *known = covered.find(element)) {
+    window.isLast = false;
+    return known->begin;
+  }
+  uintptr_t begin = std::max(element.end - nextChunkSize(element.size()),
+                             element.begin & ~(PageSize - 1));
+  openWindow({begin, element.end});
+  return begin;
+}
+
+static Range intersect(Range a, Range b) {
+  return {std::max(a.begin, b.begin), std::min(a.end, b.end)};
+}
+
+void UndoLog::trimWindow(Range reached) {
+  if (window.isLast) {
+    Record chunk = Record::endingAt(__ckpt_log.cursor);
+    Range kept = intersect(chunk.range, reached);
+    __ckpt_log.cursor =
+        finishLongRecord(chunk.start, kept.begin - chunk.range.begin, kept);
+  }
+  // What the run added to a remembered range is worth remembering at any size.
+  Range run = intersect(window.span, reached);
+  if (run.begin < run.end && run.size() >= CoveredRanges::MinSize) {
+    covered.add(run);
+    markBusy();
+  } else if (run.begin < run.end) {
+    covered.extend(run);
+  }
+  window = {};
+}
+
+void UndoLog::dropSegment() {
+  __ckpt_log.cursor = __ckpt_log.base + segmentStarts.pop();
+  counted = std::min(counted, used());
+  covered.clear();
+  ++epoch;
+}
+
+void UndoLog::reset() {
+  __ckpt_log.cursor = __ckpt_log.base;
+  covered.clear();
+  if (touched.bytesInUse() != 0) {
+    touched.clear();
+    counted = 0;
+    setBudget(FixedBudget);
+  }
+}
+
+void UndoLog::forget(Range object, Position since) {
+  covered.clear();
+  char *end = __ckpt_log.cursor;
+  forEachRecord(__ckpt_log.base + (since.epoch == epoch ? since.offset : 0),
+                end, [&](const Record &record) {
+                  if (record.range.overlaps(object)) {
+                    Range common = intersect(record.range, object);
+                    size_t offset = common.begin - record.range.begin;
+                    if (record.kind == Record::Line)
+                      store(record.payload + LineSize,
+                            record.mask() & ~byteMask(offset, common.size()));
+                    else if (record.kind == Record::AddedLine)
+                      std::memset(record.payload + offset, 0, common.size());
+                    else
+                      store(end - 8, makeHeader(end - record.start, VoidTag));
+                  }
+                  end = record.start;
+                });
+}
+
+void UndoLog::setBudget(size_t bytes) {
+  size_t offset = used();
+  buffer.growTo(bytes + abi::LogSlack);
+  __ckpt_log.base = buffer.data();
+  __ckpt_log.cursor = buffer.data() + offset;
+  __ckpt_log.limit = buffer.data() + bytes;
+}
+
+void UndoLog::makeRoom(size_t size) {
+  if (used() == 0 && size <= FixedBudget)
+    return setBudget(FixedBudget);
+
+  markBusy();
+  touched.add(__ckpt_log.base + counted, __ckpt_log.cursor);
+  size_t budget =
+      FixedBudget + BudgetPerLine * std::max(touched.count(), size / LineSize);
+  // Each round must leave a good share free, or rounds would come too often.
+  if (used() + size > budget / 4 * 3)
+    compact();
+  counted = used();
+  size_t least = (used() + size) / 2 * 3;
+  setBudget(std::clamp(budget, least, least + FixedBudget));
+}
+
+void UndoLog::compact() {
+  char *base = __ckpt_log.base;
+  size_t from = 0, to = 0, scratch = 0;
+  for (size_t segment = 0; segment <= segmentStarts.size(); ++segment) {
+    bool isLast = segment == segmentStarts.size();
+    size_t end = isLast ? used() : segmentStarts[segment];
+    folder.fold(base + from, base + end);
+    scratch = std::max(scratch, folder.bytesInUse());
+    // Records that are spread thinly take less room as they are.
+    if (folder.resultBytes() < end - from) {
+      folder.writeResult(base + to);
+      to += folder.resultBytes();
+    } else {
+      std::memmove(base + to, base + from, end - from);
+      to += end - from;
+    }
+    if (!isLast)
+      segmentStarts[segment] = to;
+    from = end;
+  }
+  stats::noteCompaction(used() + scratch + touched.bytesInUse());
+  __ckpt_log.cursor = base + to;
+  ++epoch;
+}
+
+void UndoLog::release() {
+  buffer.release();
+  segmentStarts.release();
+  folder.release();
+  touched.release();
+}
+
+} // namespace ckpt::rt

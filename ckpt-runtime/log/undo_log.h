@@ -1,0 +1,96 @@
+// One thread's undo log: a single buffer of records, cut into one segment for
+// each open region. Inlined code appends to it too, through __ckpt_log.
+//
+// The log may take a fixed budget, plus an allowance for each cache line that
+// it is known to cover. When it has used that up, each segment is folded into
+// one record for each line. So its size follows the memory that was touched,
+// and not the number of stores.
+#ifndef CKPT_RUNTIME_LOG_UNDO_LOG_H
+#define CKPT_RUNTIME_LOG_UNDO_LOG_H
+
+#include "log/covered_ranges.h"
+#include "log/line_counter.h"
+#include "log/line_folder.h"
+
+namespace ckpt::rt {
+
+/// Makes the outermost commit call the runtime.
+inline void markBusy() {
+  if (__ckpt_log.state == abi::State::Plain)
+    __ckpt_log.state = abi::State::Busy;
+}
+
+class UndoLog {
+public:
+  void backup(Range range);
+  void recordReplaced(Range integer, uint64_t old);
+  void recordAdded(Range integer, uint64_t old, uint64_t delta);
+
+  /// Makes sure that a record of \p size bytes fits at the cursor.
+  void reserve(size_t size) {
+    if (__builtin_expect(__ckpt_log.limit - __ckpt_log.cursor < ptrdiff_t(size),
+                         false))
+      makeRoom(size);
+  }
+
+  /// See __ckpt_window_up and its fellows.
+  uintptr_t windowUp(Range element);
+  uintptr_t windowDown(Range element);
+  void trimWindow(Range reached);
+
+  void pushSegment() {
+    segmentStarts.push(used());
+    covered.clear();
+  }
+  /// Gives the innermost segment's records to the one around it.
+  void mergeSegment() { segmentStarts.pop(); }
+  /// Drops the innermost segment and its records.
+  void dropSegment();
+  /// Drops everything, at the end of an outermost region.
+  void reset();
+
+  char *innermostSegment() const {
+    return __ckpt_log.base + (segmentStarts.empty() ? 0 : segmentStarts.back());
+  }
+
+  /// A point in the log's history.
+  struct Position {
+    size_t offset;
+    uint64_t epoch;
+  };
+  Position position() const { return {used(), epoch}; }
+  /// Cancels the backups of \p object, which was made at \p since and is about
+  /// to be freed.
+  void forget(Range object, Position since);
+
+  size_t used() const { return __ckpt_log.cursor - __ckpt_log.base; }
+  void release();
+
+private:
+  void append(Range range);
+  void openWindow(Range chunk);
+  size_t nextChunkSize(size_t elementSize);
+
+  void makeRoom(size_t size);
+  void compact();
+  void setBudget(size_t bytes);
+
+  Pages buffer;
+  Array<size_t> segmentStarts; ///< Of all but the outermost region.
+  CoveredRanges covered;
+
+  LineFolder folder;
+  LineCounter touched;
+  size_t counted = 0; ///< `touched` has seen the records up to this offset.
+  uint64_t epoch = 0; ///< Changes when records move or go.
+
+  struct {
+    size_t chunkSize = 0;
+    Range span;          ///< What the latest chunks cover without a gap.
+    bool isLast = false; ///< The log ends in a chunk that may be trimmed.
+  } window;
+};
+
+} // namespace ckpt::rt
+
+#endif

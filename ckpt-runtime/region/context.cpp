@@ -1,0 +1,53 @@
+#include "region/context.h"
+
+#include "support/failure.h"
+
+#include <cstring>
+#include <pthread.h>
+
+namespace ckpt::rt {
+
+__thread Thread thisThread __attribute__((tls_model("initial-exec")));
+
+static pthread_key_t exitKey;
+
+static void releaseThread(void *) {
+  Thread &thread = thisThread;
+  thread.context.release();
+  for (SetAside &other : thread.setAside)
+    other.context.release();
+  thread.setAside.release();
+  thread.preservedLocals.release();
+  thread = {};
+  __ckpt_log = {};
+}
+
+void releaseAtThreadExit() {
+  if (thisThread.releasesAtExit)
+    return;
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    if (int error = pthread_key_create(&exitKey, releaseThread))
+      fail("cannot create a thread-specific key: %s", std::strerror(error));
+  });
+  pthread_setspecific(exitKey, &thisThread);
+  thisThread.releasesAtExit = true;
+}
+
+static void swapWith(SetAside &other) {
+  std::swap(other.words, __ckpt_log);
+  std::swap(other.context, context());
+}
+
+void setContextAside() {
+  Thread &thread = thisThread;
+  if (thread.setAsideCount == thread.setAside.size())
+    thread.setAside.push({});
+  swapWith(thread.setAside[thread.setAsideCount++]);
+}
+
+void resumeContext() {
+  swapWith(thisThread.setAside[--thisThread.setAsideCount]);
+}
+
+} // namespace ckpt::rt

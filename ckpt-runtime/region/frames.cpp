@@ -1,0 +1,40 @@
+// Keeps track of CKPT_PRESERVE locals, and of longjmp, which ends frames and
+// regions without running their code.
+
+#include "region/context.h"
+#include "support/failure.h"
+
+using namespace ckpt::rt;
+
+void __ckpt_unpreserve(const void *address) {
+  Array<Range> &locals = thisThread.preservedLocals;
+  locals.eraseIf([=](Range local) {
+    return local.begin == reinterpret_cast<uintptr_t>(address);
+  });
+}
+
+void __ckpt_preserve(const void *address, size_t size) {
+  releaseAtThreadExit();
+  // Without lifetime markers, a declaration in a loop comes here each time.
+  __ckpt_unpreserve(address);
+  thisThread.preservedLocals.push(Range::of(address, size));
+}
+
+static uint32_t openRegions() {
+  return isContextTaken()
+             ? 1 + context().levels.size() + (thisThread.setAsideCount << 24)
+             : 0;
+}
+
+uint64_t __ckpt_before_setjmp() {
+  return uint64_t(thisThread.preservedLocals.size()) << 32 | openRegions();
+}
+
+void __ckpt_after_longjmp(uint64_t token) {
+  if (uint32_t(token) < openRegions())
+    fail("longjmp left a region; call try_commit before jumping out of it");
+  if (uint32_t(token) > openRegions())
+    fail("longjmp jumped into a region that has ended");
+  Array<Range> &locals = thisThread.preservedLocals;
+  locals.truncate(std::min<size_t>(locals.size(), token >> 32));
+}

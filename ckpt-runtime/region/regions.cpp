@@ -1,0 +1,187 @@
+// Opens, commits and rolls back regions.
+
+#include "image/images.h"
+#include "log/restore.h"
+#include "region/context.h"
+#include "support/failure.h"
+#include "support/stats.h"
+#include "support/symbol_name.h"
+
+#include <cerrno>
+#include <csignal>
+
+using namespace ckpt;
+using namespace ckpt::rt;
+
+/// A function may use this much below its stack pointer.
+constexpr uintptr_t RedZone = 128;
+
+[[noreturn]] static void failLeftOpen() {
+  fail("a region was left without try_commit, by longjmp or by an exception "
+       "that passed through C code built without -fexceptions");
+}
+
+static bool isOnSignalStack() {
+  stack_t stack;
+  return sigaltstack(nullptr, &stack) == 0 && (stack.ss_flags & SS_ONSTACK);
+}
+
+static void countRegionEnd(bool committed) {
+  UndoLog &log = context().log;
+  stats::noteRegionEnd(committed, log.used());
+  // What an inner region commits is counted with the region around it.
+  if (committed && !context().levels.empty())
+    return;
+  size_t count = 0, bytes = 0;
+  forEachRecord(log.innermostSegment(), __ckpt_log.cursor,
+                [&](const Record &record) {
+                  ++count;
+                  bytes += record.range.size();
+                });
+  stats::noteBackups(count, bytes);
+}
+
+/// Runs and drops the actions from \p first on. They may not add to the list.
+static void runActions(size_t first, Action::When when) {
+  Context &current = context();
+  size_t last = current.actions.size();
+  if (first == last)
+    return;
+  int savedErrno = errno;
+  current.isEnding = true;
+  for (size_t i = first; i < last; ++i) {
+    Action action =
+        current.actions[when == Action::OnCommit ? i : first + last - 1 - i];
+    if (action.when == when)
+      action.run();
+  }
+  current.isEnding = false;
+  current.actions.truncate(first);
+  errno = savedErrno;
+}
+
+static void undoWrites(uintptr_t liveStack) {
+  Context &current = context();
+  if (UnknownCode code = current.unknown)
+    fail("cannot roll back: the region ran %s, whose writes are unknown. "
+         "Build it with ckpt-cc, or mark it CKPT_UNTRACKED and back up what it "
+         "writes with bkp_memory",
+         SymbolName(code.name, code.address).text);
+  if (stats::enabled)
+    countRegionEnd(false);
+
+  current.exempt.add({__ckpt_log.lowestStack - RedZone, liveStack});
+  for (Range local : thisThread.preservedLocals)
+    current.exempt.add(local);
+  keepPreservedGlobals();
+  current.exempt.seal();
+  restore(current.log.innermostSegment(), __ckpt_log.cursor, current.exempt);
+  current.exempt.clear();
+}
+
+static void checkOutermost() {
+  if (!isRegionOpen())
+    fail("try_commit ran with no region open; was one entered by longjmp?");
+  if (!context().levels.empty())
+    failLeftOpen();
+}
+
+static void endOutermost(Action::When outcome) {
+  context().unknown = {};
+  runActions(0, outcome);
+  context().log.reset();
+  // Counting needs every region to come through here.
+  __ckpt_log.state = stats::enabled ? abi::State::Unready : abi::State::Idle;
+  if (thisThread.setAsideCount != 0)
+    resumeContext();
+}
+
+static void openOutermost(uintptr_t stack, abi::State state) {
+  __ckpt_log.cursor = __ckpt_log.base;
+  __ckpt_log.regionStack = __ckpt_log.lowestStack = stack;
+  __ckpt_log.state = state;
+}
+
+[[gnu::noinline]] static void beginSlowly(uintptr_t stack) {
+  releaseAtThreadExit();
+  stats::initialize();
+  if (isContextTaken()) {
+    // Unknown code may have switched stacks, which makes the test meaningless.
+    if (isRegionOpen() && stack >= __ckpt_log.regionStack &&
+        !context().unknown && !isOnSignalStack())
+      failLeftOpen();
+    setContextAside();
+  }
+  openOutermost(stack, abi::State::Busy);
+}
+
+[[gnu::noinline]] static void commitSlowly() {
+  checkOutermost();
+  if (stats::enabled)
+    countRegionEnd(true);
+  endOutermost(Action::OnCommit);
+}
+
+void __ckpt_begin() {
+  if (__ckpt_log.state == abi::State::Idle)
+    openOutermost(CKPT_CALLER_STACK, abi::State::Plain);
+  else
+    beginSlowly(CKPT_CALLER_STACK);
+}
+
+void __ckpt_commit() {
+  if (__ckpt_log.state == abi::State::Plain)
+    __ckpt_log.state = abi::State::Idle;
+  else
+    commitSlowly();
+}
+
+void __ckpt_rollback(void *stackAtStart) {
+  checkOutermost();
+  undoWrites(
+      std::max(CKPT_CALLER_STACK, reinterpret_cast<uintptr_t>(stackAtStart)));
+  endOutermost(Action::OnRollback);
+}
+
+void __ckpt_begin_nested() {
+  Context &current = context();
+  current.levels.push({current.actions.size(), current.unknown});
+  current.unknown = {};
+  current.log.pushSegment();
+  noteFrame(CKPT_CALLER_STACK);
+  __ckpt_log.state = abi::State::Busy;
+}
+
+static void checkNested() {
+  if (context().levels.empty())
+    fail("try_commit ran for a region that is not open; was it entered by "
+         "longjmp?");
+}
+
+void __ckpt_commit_nested() {
+  checkNested();
+  if (stats::enabled)
+    countRegionEnd(true);
+  Context &current = context();
+  if (UnknownCode earlier = current.levels.pop().outerUnknown)
+    current.unknown = earlier;
+  current.log.mergeSegment();
+}
+
+void __ckpt_rollback_nested(void *stackAtStart) {
+  checkNested();
+  undoWrites(
+      std::max(CKPT_CALLER_STACK, reinterpret_cast<uintptr_t>(stackAtStart)));
+  Level level = context().levels.pop();
+  context().unknown = level.outerUnknown;
+  context().log.dropSegment();
+  runActions(level.firstAction, Action::OnRollback);
+}
+
+void __ckpt_keep(const void *address, size_t size) {
+  context().exempt.add(Range::of(address, size));
+}
+
+void __ckpt_unknown(const char *what) { noteUnknown({what, nullptr}); }
+
+void __ckpt_note_frame() { noteFrame(CKPT_CALLER_STACK); }

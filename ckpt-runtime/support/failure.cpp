@@ -1,0 +1,31 @@
+#include "support/failure.h"
+
+#include <ckpt/ckpt.h>
+
+#include <atomic>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+
+static std::atomic<ckpt_failure_handler> userHandler;
+
+ckpt_failure_handler
+ckpt_set_failure_handler(ckpt_failure_handler handler) noexcept {
+  return userHandler.exchange(handler);
+}
+
+void ckpt::rt::fail(const char *format, ...) {
+  char message[2048];
+  va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+
+  if (ckpt_failure_handler handler = userHandler.load()) {
+    handler(message);
+  } else {
+    std::fflush(stdout);
+    std::fprintf(stderr, "ckpt: %s\n", message);
+  }
+  std::abort();
+}

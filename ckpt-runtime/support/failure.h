@@ -1,0 +1,13 @@
+// How the runtime ends a program that cannot go on.
+#ifndef CKPT_RUNTIME_SUPPORT_FAILURE_H
+#define CKPT_RUNTIME_SUPPORT_FAILURE_H
+
+namespace ckpt::rt {
+
+/// Gives the message to the failure handler, then aborts.
+[[noreturn, gnu::cold, gnu::format(printf, 1, 2)]] void fail(const char *format,
+                                                             ...);
+
+} // namespace ckpt::rt
+
+#endif

@@ -1,0 +1,81 @@
+// A set of addresses, built from ranges and then queried.
+#ifndef CKPT_RUNTIME_SUPPORT_RANGE_SET_H
+#define CKPT_RUNTIME_SUPPORT_RANGE_SET_H
+
+#include "support/pages.h"
+
+#include <cstdint>
+
+namespace ckpt::rt {
+
+struct Range {
+  uintptr_t begin = 0, end = 0;
+
+  static Range of(const void *address, size_t size) {
+    auto begin = reinterpret_cast<uintptr_t>(address);
+    return {begin, begin + size};
+  }
+  size_t size() const { return end - begin; }
+  bool contains(Range other) const {
+    return begin <= other.begin && other.end <= end;
+  }
+  bool overlaps(Range other) const {
+    return begin < other.end && other.begin < end;
+  }
+};
+
+class RangeSet {
+public:
+  void add(Range range) {
+    if (range.begin < range.end)
+      ranges.push(range);
+  }
+
+  /// Must come between the last add() and the first query.
+  void seal() {
+    if (ranges.size() < 2)
+      return;
+    std::sort(ranges.begin(), ranges.end(),
+              [](Range a, Range b) { return a.begin < b.begin; });
+    size_t last = 0;
+    for (Range range : ranges) {
+      if (range.begin <= ranges[last].end)
+        ranges[last].end = std::max(ranges[last].end, range.end);
+      else
+        ranges[++last] = range;
+    }
+    ranges.truncate(last + 1);
+  }
+
+  bool overlaps(Range range) const {
+    const Range *next = firstEndingAfter(range.begin);
+    return next != ranges.end() && next->begin < range.end;
+  }
+
+  /// Calls \p visit on each maximal part of \p range that is not in the set.
+  template <class Visitor> void forEachGap(Range range, Visitor visit) const {
+    for (const Range *next = firstEndingAfter(range.begin);
+         next != ranges.end() && next->begin < range.end; ++next) {
+      if (range.begin < next->begin)
+        visit(Range{range.begin, next->begin});
+      range.begin = next->end;
+    }
+    if (range.begin < range.end)
+      visit(range);
+  }
+
+  void clear() { ranges.clear(); }
+  void release() { ranges.release(); }
+
+private:
+  const Range *firstEndingAfter(uintptr_t address) const {
+    return std::partition_point(ranges.begin(), ranges.end(),
+                                [=](Range r) { return r.end <= address; });
+  }
+
+  Array<Range> ranges;
+};
+
+} // namespace ckpt::rt
+
+#endif
