@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.20)
+project(ckpt VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Compiler-made checkpoints for C and C++")
+
+option(CKPT_WERROR "Treat warnings as errors" OFF)
+option(CKPT_BUILD_TESTS "Build the tests and benchmarks, if their packages are there" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree has the shape of the installed tree, so the drivers work in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_library(ckpt_warnings INTERFACE)
+target_compile_options(ckpt_warnings INTERFACE
+  -Wall -Wextra $<$<BOOL:${CKPT_WERROR}>:-Werror>)
+
+include(cmake/Toolchain.cmake)
+
+add_subdirectory(ckpt-runtime)
+add_subdirectory(passes)
+add_subdirectory(tools)
+
+if(CKPT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(sorting-bench)
+  add_subdirectory(tests)
+endif()
+
+install(FILES LICENSE DESTINATION share/doc/ckpt)

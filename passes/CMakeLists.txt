@@ -1,0 +1,68 @@
+find_package(Boost REQUIRED)
+
+# The tables of effects become string literals, so the plugin is one file.
+set(tables ckpt heap)
+set(embedded "")
+foreach(table ${tables})
+  set(path ${CMAKE_CURRENT_SOURCE_DIR}/effects/${table}.effects)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} text)
+  string(APPEND embedded "{\"${table}.effects\", R\"table(${text})table\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT builtin_effects.inc CONTENT "@embedded@" @ONLY)
+
+add_library(CkptPasses MODULE
+  plugin.cpp
+  effects/apply.cpp
+  effects/parser.cpp
+  effects/table.cpp
+  instrument/computed_goto.cpp
+  instrument/inline_asm.cpp
+  instrument/instrument.cpp
+  instrument/twins.cpp
+  instrument/writes.cpp
+  optimize/addresses.cpp
+  optimize/aggregate.cpp
+  optimize/fast_paths.cpp
+  optimize/global_layout.cpp
+  optimize/hoist.cpp
+  optimize/hoist_context.cpp
+  optimize/hoist_ranges.cpp
+  optimize/hoist_window.cpp
+  optimize/inline.cpp
+  optimize/rbe.cpp
+  optimize/runs.cpp
+  optimize/ssrc.cpp
+  optimize/sweeps.cpp
+  prepare/annotations.cpp
+  prepare/cleanup_paths.cpp
+  prepare/destructors.cpp
+  prepare/lower_regions.cpp
+  prepare/markers.cpp
+  prepare/prepare.cpp
+  prepare/region_flow.cpp
+  prepare/region_locals.cpp
+  prepare/region_shape.cpp
+  prepare/split_variants.cpp
+  support/exposure.cpp
+  support/image_tables.cpp
+  support/open_regions.cpp
+  support/runtime.cpp)
+target_include_directories(CkptPasses PRIVATE
+  . ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(CkptPasses PRIVATE CKPT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(CkptPasses PRIVATE ckpt_llvm ckpt_warnings Boost::headers)
+set_target_properties(CkptPasses PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
+
+# Parsing these is most of the time that each file takes.
+target_precompile_headers(CkptPasses PRIVATE
+  <llvm/Analysis/LoopInfo.h>
+  <llvm/Analysis/OptimizationRemarkEmitter.h>
+  <llvm/Analysis/ScalarEvolutionExpressions.h>
+  <llvm/Analysis/ValueTracking.h>
+  <llvm/IR/IRBuilder.h>
+  <llvm/IR/IntrinsicInst.h>
+  <llvm/IR/Module.h>
+  <llvm/Transforms/Utils/BasicBlockUtils.h>)
+
+install(TARGETS CkptPasses DESTINATION lib)

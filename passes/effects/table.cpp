@@ -1,0 +1,78 @@
+#include "effects/table.h"
+
+#include "effects/parser.h"
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace llvm;
+
+static cl::list<std::string>
+    UserTables("ckpt-effects", cl::value_desc("file"),
+               cl::desc("A table of what library functions write"));
+
+namespace ckpt {
+
+/// The text of the .effects files in this folder.
+static constexpr std::pair<const char *, const char *> BuiltinTables[] = {
+#include "builtin_effects.inc"
+};
+
+const EffectsTable &EffectsTable::get(LLVMContext &Context) {
+  static const EffectsTable Table(Context);
+  return Table;
+}
+
+EffectsTable::EffectsTable(LLVMContext &Context) {
+  for (auto [Name, Text] : BuiltinTables)
+    add({Text, Name}, Context);
+  for (const std::string &Path : UserTables) {
+    if (auto File = MemoryBuffer::getFile(Path))
+      add(**File, Context);
+    else
+      Context.emitError("cannot read the effects table '" + Path +
+                        "': " + File.getError().message());
+  }
+}
+
+void EffectsTable::add(MemoryBufferRef Text, LLVMContext &Context) {
+  Expected<std::vector<EffectsEntry>> Entries = parseEffects(Text);
+  if (!Entries)
+    return Context.emitError(toString(Entries.takeError()));
+  for (EffectsEntry &Entry : *Entries) {
+    const Effects *Stored = &Storage.emplace_back(std::move(Entry.TheEffects));
+    for (StringRef Name : Entry.Names)
+      if (Name.consume_back("*"))
+        ByPrefix.emplace_back(Name, Stored);
+      else
+        ByName[Name] = Stored;
+  }
+}
+
+const Effects *EffectsTable::lookup(StringRef Name) const {
+  if (const Effects *Exact = ByName.lookup(Name))
+    return Exact;
+  for (const auto &[Prefix, Found] : reverse(ByPrefix))
+    if (Name.starts_with(Prefix))
+      return Found;
+  return nullptr;
+}
+
+static bool isAllocator(StringRef Name, const Effects &Described) {
+  return Name == "realloc" || Name == "posix_memalign" ||
+         any_of(Described, [](const Effect &E) {
+           return E.TheKind == Effect::Allocate || E.TheKind == Effect::Defer;
+         });
+}
+
+const Effects *EffectsTable::find(const Function &F) const {
+  if (F.hasLocalLinkage())
+    return nullptr;
+  StringRef Name = GlobalValue::dropLLVMManglingEscape(F.getName());
+  const Effects *Found = lookup(Name);
+  if (Found && !F.isDeclarationForLinker() && !isAllocator(Name, *Found))
+    return nullptr;
+  return Found;
+}
+
+} // namespace ckpt

@@ -1,0 +1,165 @@
+#include "instrument/twins.h"
+
+#include "instrument/computed_goto.h"
+#include "instrument/inline_asm.h"
+#include "support/backup.h"
+#include "support/image_tables.h"
+
+#include "llvm/IR/AttributeMask.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace ckpt {
+
+AttributeList withoutStaleAttributes(LLVMContext &Context,
+                                     AttributeList Attributes,
+                                     unsigned ArgumentCount) {
+  AttributeMask OfFunction, OfArgument;
+  for (Attribute::AttrKind Kind :
+       {Attribute::Memory, Attribute::NoFree, Attribute::NoCallback,
+        Attribute::Speculatable, Attribute::Builtin, Attribute::AllocKind})
+    OfFunction.addAttribute(Kind);
+  for (Attribute::AttrKind Kind :
+       {Attribute::Captures, Attribute::WriteOnly, Attribute::Initializes,
+        Attribute::DeadOnUnwind, Attribute::DeadOnReturn})
+    OfArgument.addAttribute(Kind);
+
+  Attributes = Attributes.removeFnAttributes(Context, OfFunction);
+  for (unsigned I = 0; I < ArgumentCount; ++I)
+    Attributes = Attributes.removeParamAttributes(Context, I, OfArgument);
+  return Attributes;
+}
+
+static bool isItsOwnTwin(const Function &F) {
+  return F.hasFnAttribute(UntrackedAttribute) || F.onlyReadsMemory();
+}
+
+static bool allCopiesAgree(const Function &F) {
+  return F.hasLinkOnceODRLinkage() || F.hasWeakODRLinkage() ||
+         F.hasAvailableExternallyLinkage();
+}
+
+/// Twins of inline functions are merged by the linker, as their originals are.
+static void makeTwin(Function &Twin, const Function &Original) {
+  Twin.setName(GlobalValue::dropLLVMManglingEscape(Original.getName()) +
+               ".ckpt");
+  Twin.setComdat(nullptr);
+  Twin.setLinkage(GlobalValue::InternalLinkage);
+  if (allCopiesAgree(Original)) {
+    Twin.setLinkage(GlobalValue::LinkOnceODRLinkage);
+    Twin.setVisibility(GlobalValue::HiddenVisibility);
+    Twin.setComdat(Twin.getParent()->getOrInsertComdat(Twin.getName()));
+  }
+  Twin.addFnAttr(TwinAttribute);
+}
+
+Function *Twins::copy(Function &F) {
+  if (F.hasFnAttribute(Attribute::Naked) || definesSymbolsInAssembly(F))
+    return nullptr;
+  ValueToValueMapTy Map;
+  Function *Copy = CloneFunction(&F, Map);
+  retargetComputedGotos(F, *Copy, Map);
+  return Copy;
+}
+
+/// The twin of a described function just calls it. Instrumenting that call
+/// applies the description.
+Function *Twins::wrap(Function &F) {
+  if (F.isVarArg())
+    return nullptr;
+  Function *Wrapper = Function::createWithDefaultAttr(
+      F.getFunctionType(), GlobalValue::InternalLinkage, 0, "", &M);
+  AttributeList Attributes =
+      F.getAttributes().removeFnAttributes(M.getContext());
+  Wrapper->setAttributes(Attributes.addFnAttributes(
+      M.getContext(),
+      AttrBuilder(M.getContext(), Wrapper->getAttributes().getFnAttrs())));
+  Wrapper->setCallingConv(F.getCallingConv());
+
+  IRBuilder<> B(BasicBlock::Create(M.getContext(), "", Wrapper));
+  CallInst *Call = B.CreateCall(
+      &F, SmallVector<Value *>(make_pointer_range(Wrapper->args())));
+  Call->setAttributes(Attributes);
+  Call->setCallingConv(F.getCallingConv());
+  B.CreateRet(Call->getType()->isVoidTy() ? nullptr : Call);
+  return Wrapper;
+}
+
+void Twins::reserve(Function &F) {
+  if (!isItsOwnTwin(F))
+    if (Function *Copy = copy(F))
+      Reserved[&F] = Copy;
+}
+
+Function *Twins::twinOf(Function &F) {
+  const Effects *Described = Table.find(F);
+  if (Described
+          ? Described->size() == 1 && Described->front().TheKind == Effect::None
+          : isItsOwnTwin(F))
+    return &F;
+  if (!Described && F.isDeclaration())
+    return nullptr;
+  auto [Entry, IsNew] = Made.try_emplace(&F);
+  if (!IsNew)
+    return Entry->second;
+
+  Function *Twin = nullptr;
+  if (Described)
+    Twin = wrap(F);
+  else if (auto *Early = Reserved.find(&F); Early != Reserved.end())
+    Twin = std::exchange(Early->second, nullptr);
+  else
+    Twin = copy(F);
+  if (Twin) {
+    makeTwin(*Twin, F);
+    New.push_back(Twin);
+  }
+  return Entry->second = Twin;
+}
+
+Function *Twins::forCall(Function &Callee) {
+  if (isItsOwnTwin(Callee))
+    return &Callee;
+  bool IsFinal = allCopiesAgree(Callee) ||
+                 (Callee.isDSOLocal() && !Callee.isInterposable());
+  return IsFinal && !Table.find(Callee) ? twinOf(Callee) : nullptr;
+}
+
+/// A module that calls an inline function has a copy of its own.
+static bool isReachableFromElsewhere(const Function &F) {
+  if (!F.isDeclarationForLinker() && !F.isDiscardableIfUnused())
+    return true;
+  // The loader calls these, and it runs in no region.
+  if (F.getName().starts_with("_GLOBAL__") ||
+      F.getSection() == ".text.startup" || F.getName().starts_with("__ckpt_") ||
+      F.getName().starts_with("ckpt."))
+    return false;
+  return F.hasAddressTaken();
+}
+
+void Twins::publish() {
+  SmallPtrSet<Function *, 8> Copies(from_range, make_second_range(Reserved));
+  SmallVector<Function *> Reachable;
+  for (Function &F : M)
+    if (!F.isIntrinsic() && !Copies.contains(&F) && isReachableFromElsewhere(F))
+      Reachable.push_back(&F);
+
+  ImageTables Tables(M);
+  for (Function *F : Reachable)
+    if (Function *Twin = twinOf(*F))
+      Tables.addTwin(*F, *Twin);
+  Tables.emit();
+}
+
+Function *Twins::takeNew() {
+  return New.empty() ? nullptr : New.pop_back_val();
+}
+
+void Twins::eraseUnused() {
+  for (auto [Original, Copy] : Reserved)
+    if (Copy)
+      Copy->eraseFromParent();
+}
+
+} // namespace ckpt

@@ -1,0 +1,154 @@
+#include "optimize/fast_paths.h"
+
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/TargetParser/Triple.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace ckpt {
+
+LogBuilder::LogBuilder(Instruction *Before) : IRBuilder<>(Before) {
+  SetNoSanitizeMetadata();
+}
+
+Value *LogBuilder::field(size_t Offset) {
+  Module &M = *GetInsertBlock()->getModule();
+  constexpr const char *Name = "__ckpt_log";
+  GlobalVariable *Log = M.getNamedGlobal(Name);
+  if (!Log) {
+    Log = new GlobalVariable(M, ArrayType::get(getInt8Ty(), sizeof(abi::Log)),
+                             /*isConstant=*/false, GlobalValue::ExternalLinkage,
+                             nullptr, Name, nullptr,
+                             GlobalValue::InitialExecTLSModel);
+    Log->setAlignment(Align::Of<abi::Log>());
+  }
+  return CreateConstInBoundsGEP1_64(getInt8Ty(), CreateThreadLocalAddress(Log),
+                                    Offset);
+}
+
+/// Wraps __ckpt_make_room in a convention under which the caller keeps its
+/// registers, so that the fast path spills nothing for the slow one's sake.
+static Function *growthPath(Module &M) {
+  constexpr const char *Name = "__ckpt_make_room.cold";
+  if (Function *F = M.getFunction(Name))
+    return F;
+  Function *F = Function::createWithDefaultAttr(
+      rt::MakeRoom.declare(M).getFunctionType(), GlobalValue::InternalLinkage,
+      0, Name, &M);
+  if (M.getTargetTriple().isX86() || M.getTargetTriple().isAArch64())
+    F->setCallingConv(CallingConv::PreserveMost);
+  for (Attribute::AttrKind Kind :
+       {Attribute::Cold, Attribute::NoInline, Attribute::NoUnwind})
+    F->addFnAttr(Kind);
+  IRBuilder<> B(BasicBlock::Create(M.getContext(), "", F));
+  B.CreateRet(rt::MakeRoom.call(B, {F->getArg(0)}));
+  return F;
+}
+
+Value *LogBuilder::ensureRoom(Value *Cursor) {
+  Instruction *Next = &*GetInsertPoint();
+  BasicBlock *Head = GetInsertBlock();
+  Value *IsFull =
+      CreateICmpUGE(Cursor, load(offsetof(abi::Log, limit), getPtrTy()));
+  SetInsertPoint(SplitBlockAndInsertIfThen(
+      IsFull, Next, false, MDBuilder(Context).createUnlikelyBranchWeights()));
+  Function *Grow = growthPath(*Head->getModule());
+  CallInst *Moved = CreateCall(Grow, {Cursor});
+  Moved->setCallingConv(Grow->getCallingConv());
+
+  SetInsertPoint(Next);
+  PHINode *Result = CreatePHI(getPtrTy(), 2, "cursor");
+  Result->addIncoming(Cursor, Head);
+  Result->addIncoming(Moved, Moved->getParent());
+  return Result;
+}
+
+Value *LogBuilder::append(ArrayRef<Backup> Backups, Value *Cursor) {
+  Cursor = ensureRoom(Cursor);
+  uint64_t Used = 0;
+  auto At = [&](uint64_t Offset) {
+    return CreateConstInBoundsGEP1_64(getInt8Ty(), Cursor, Offset);
+  };
+  for (Backup B : Backups) {
+    SetInsertPoint(B.call());
+    uint64_t Size = B.constantSize().value_or(0);
+    if (Size <= 8 && isPowerOf2_64(Size))
+      CreateAlignedStore(
+          CreateAlignedLoad(getIntNTy(8 * Size), B.address(), Align(1)),
+          At(Used), Align(8));
+    else
+      CreateMemCpyInline(At(Used), Align(8), B.address(), Align(1), B.size());
+    Value *Header = CreateAdd(CreatePtrToInt(B.address(), getInt64Ty()),
+                              getInt64(Size << abi::TagShift));
+    CreateStore(Header, At(Used + abi::padToWord(Size)));
+    Used += abi::shortRecordSize(Size);
+  }
+  return At(Used);
+}
+
+void LogBuilder::branchAround(CallInst &Slow, Value *IsFast) {
+  Instruction *Then, *Else;
+  SplitBlockAndInsertIfThenElse(IsFast, &Slow, &Then, &Else,
+                                MDBuilder(Context).createLikelyBranchWeights());
+  Slow.moveBefore(Else->getIterator());
+  SetInsertPoint(Then);
+}
+
+Value *LogBuilder::isInState(abi::State State) {
+  return CreateICmpEQ(load(offsetof(abi::Log, state), getInt64Ty()),
+                      getInt64(uint64_t(State)));
+}
+
+void LogBuilder::setState(abi::State State) {
+  store(offsetof(abi::Log, state), getInt64(uint64_t(State)));
+}
+
+void LogBuilder::inlineBegin(CallInst &Call) {
+  branchAround(Call, isInState(abi::State::Idle));
+  storeCursor(load(offsetof(abi::Log, base), getPtrTy()));
+  Value *Stack = CreateStackSave();
+  store(offsetof(abi::Log, regionStack), Stack);
+  store(offsetof(abi::Log, lowestStack), Stack);
+  setState(abi::State::Plain);
+}
+
+void LogBuilder::inlineCommit(CallInst &Call) {
+  branchAround(Call, isInState(abi::State::Plain));
+  setState(abi::State::Idle);
+}
+
+void LogBuilder::inlineNoteFrame(CallInst &Call) {
+  constexpr size_t Lowest = offsetof(abi::Log, lowestStack);
+  Value *Stack = CreatePtrToInt(CreateStackSave(), getInt64Ty());
+  store(Lowest, CreateBinaryIntrinsic(Intrinsic::umin,
+                                      load(Lowest, getInt64Ty()), Stack));
+  Call.eraseFromParent();
+}
+
+void LogBuilder::inlineNamedTwin(CallInst &Call) {
+  Instruction *Next = Call.getNextNode();
+  LoadInst *Cached = CreateLoad(getPtrTy(), Call.getArgOperand(2));
+  Cached->setAtomic(AtomicOrdering::Monotonic);
+  branchAround(Call, CreateIsNotNull(Cached));
+  BasicBlock *Fast = GetInsertBlock();
+
+  SetInsertPoint(Next);
+  PHINode *Twin = CreatePHI(getPtrTy(), 2, "twin");
+  Call.replaceAllUsesWith(Twin);
+  Twin->addIncoming(Cached, Fast);
+  Twin->addIncoming(&Call, Call.getParent());
+}
+
+void LogBuilder::addFastPath(CallInst &Call) {
+  if (rt::Begin.isCalledBy(Call))
+    inlineBegin(Call);
+  else if (rt::Commit.isCalledBy(Call))
+    inlineCommit(Call);
+  else if (rt::NoteFrame.isCalledBy(Call))
+    inlineNoteFrame(Call);
+  else if (rt::NamedTwin.isCalledBy(Call))
+    inlineNamedTwin(Call);
+}
+
+} // namespace ckpt

@@ -1,0 +1,162 @@
+// ckpt-hoist takes backups out of loops, from the innermost loop outwards:
+//
+//  - A backup of the same bytes in every iteration moves before the loop. If
+//  the
+//    loop may not touch those bytes, it stays, but runs only the first time.
+//  - Backups that move through memory become one range (hoist_ranges.cpp), or a
+//    window if the loop may stop early (hoist_window.cpp).
+//
+//   opt -load-pass-plugin libCkptPasses.so -passes=ckpt-hoist
+
+#include "optimize/hoist_context.h"
+#include "passes.h"
+
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+using namespace llvm;
+
+namespace ckpt {
+namespace {
+
+template <class Predicate> bool allInstructions(const Loop &L, Predicate P) {
+  return all_of(L.blocks(), [&](BasicBlock *BB) { return all_of(*BB, P); });
+}
+
+class Hoister {
+public:
+  Hoister(Function &F, FunctionAnalysisManager &FAM)
+      : F(F), AC(FAM.getResult<AssumptionAnalysis>(F)),
+        SE(FAM.getResult<ScalarEvolutionAnalysis>(F)),
+        Context{FAM.getResult<DominatorTreeAnalysis>(F),
+                FAM.getResult<LoopAnalysis>(F), SE,
+                FAM.getResult<OptimizationRemarkEmitterAnalysis>(F),
+                SCEVExpander(SE, "ckpt", /*PreserveLCSSA=*/false)} {}
+
+  void run() {
+    for (Loop *L : to_vector(Context.LI))
+      if (!backupsIn(L->blocks()).empty())
+        simplifyLoop(L, &Context.DT, &Context.LI, &SE, &AC, nullptr,
+                     /*PreserveLCSSA=*/false);
+
+    auto Loops = Context.LI.getLoopsInPreorder();
+    for (Loop *L : reverse(Loops))
+      if (!backupsIn(L->blocks()).empty())
+        Obstacles[L] = hoistFrom(*L);
+    for (Backup B : backupsIn(make_pointer_range(F)))
+      if (Loop *L = Context.LI.getLoopFor(B.block());
+          L && !Context.Guarded.contains(B.call()) && !runOnce(B, *L))
+        reportMissed(B, *L);
+
+    Context.Expander.clear();
+    PromoteMemToReg(Context.Variables, Context.DT);
+  }
+
+private:
+  /// Returns why the backups that are left have stayed.
+  StringRef hoistFrom(Loop &L) {
+    if (!L.isLoopSimplifyForm())
+      return "the loop has an indirect branch";
+    if (!staysInRegion(L))
+      return "the loop begins or ends a region";
+    StaysInRegion.insert(&L);
+    if (!allInstructions(L, canBackUpBefore))
+      return "the loop has a call that may not return, or an atomic or "
+             "volatile access";
+
+    hoistInvariants(L);
+    const SCEV *Count = SE.getBackedgeTakenCount(&L);
+    if (L.getExitingBlock() != L.getLoopLatch() ||
+        isa<SCEVCouldNotCompute>(Count) || !Context.isKnownBefore(L, Count))
+      return backupsIn(L.blocks()).empty() ? "" : openWindow(L, Context);
+    hoistRanges(L, Context);
+    return "it is not in an unbroken range that the loop is sure to touch";
+  }
+
+  static bool staysInRegion(const Loop &L) {
+    return allInstructions(L, std::not_fn(rt::isBoundary));
+  }
+
+  bool isInvariant(Backup B, const Loop &L) {
+    return !B.isPartial() &&
+           Context.isKnownBefore(L, SE.getSCEV(B.address())) &&
+           Context.isKnownBefore(L, SE.getSCEV(B.size()));
+  }
+
+  void hoistInvariants(Loop &L) {
+    SmallVector<BasicBlock *> Ends = {L.getLoopLatch()};
+    L.getExitingBlocks(Ends);
+    auto AlwaysRuns = [&](BasicBlock *BB) {
+      return all_of(
+          Ends, [&](BasicBlock *End) { return Context.DT.dominates(BB, End); });
+    };
+    DenseMap<const SCEV *, SmallVector<Span, 1>> Touched;
+    for (BasicBlock *BB : make_filter_range(L.blocks(), AlwaysRuns))
+      for (Instruction &I : *BB)
+        if (std::optional<Access> A = Access::of(I, SE))
+          Touched[A->At.Base].push_back(A->span());
+    auto IsAlwaysTouched = [&](Backup B) {
+      std::optional<Access> A = Access::of(*B.call(), SE);
+      return A && any_of(Touched[A->At.Base],
+                         [&](Span S) { return S.contains(A->span()); });
+    };
+
+    for (Backup B : backupsIn(L.blocks()))
+      if (!Context.Guarded.contains(B.call()) && isInvariant(B, L) &&
+          (AlwaysRuns(B.block()) || IsAlwaysTouched(B))) {
+        Context.backUpBefore(L, SE.getSCEV(B.address()), SE.getSCEV(B.size()),
+                             B);
+        Context.reportHoisted(B, "Invariant",
+                              "because its address is invariant");
+        B.erase();
+      }
+  }
+
+  bool runOnce(Backup B, Loop &Innermost) {
+    Loop *Outermost = nullptr;
+    for (Loop *L = &Innermost;
+         L && StaysInRegion.contains(L) && isInvariant(B, *L);
+         L = L->getParentLoop())
+      Outermost = L;
+    if (!Outermost)
+      return false;
+
+    Context.reportHoisted(B, "Once", "after the first time that it runs");
+    IRBuilder<> Builder(B.call());
+    AllocaInst *IsDue = Context.createVariable(*Outermost, Builder.getTrue());
+    Context.guard(B, Builder.CreateLoad(Builder.getInt1Ty(), IsDue));
+    Builder.SetInsertPoint(B.call());
+    Builder.CreateStore(Builder.getFalse(), IsDue);
+    return true;
+  }
+
+  void reportMissed(Backup B, const Loop &L) {
+    Context.ORE.emit([&] {
+      return OptimizationRemarkMissed(HoistContext::PassName, "NotHoisted",
+                                      B.call())
+             << "backup not hoisted: "
+             << ore::NV("Reason", Obstacles.lookup(&L));
+    });
+  }
+
+  Function &F;
+  AssumptionCache &AC;
+  ScalarEvolution &SE;
+  HoistContext Context;
+  SmallPtrSet<const Loop *, 8> StaysInRegion;
+  DenseMap<const Loop *, StringRef> Obstacles;
+};
+
+} // namespace
+
+PreservedAnalyses HoistPass::run(Function &F, FunctionAnalysisManager &FAM) {
+  if (!isInstrumented(F) || all_of(FAM.getResult<LoopAnalysis>(F), [](Loop *L) {
+        return backupsIn(L->blocks()).empty();
+      }))
+    return PreservedAnalyses::all();
+  Hoister(F, FAM).run();
+  return PreservedAnalyses::none();
+}
+
+} // namespace ckpt

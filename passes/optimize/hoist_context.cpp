@@ -1,0 +1,50 @@
+#include "optimize/hoist_context.h"
+
+#include "llvm/Analysis/DomTreeUpdater.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace ckpt {
+
+Backup HoistContext::backUpBefore(const Loop &L, const SCEV *Start,
+                                  const SCEV *Size, Backup Original) {
+  Value *Address = expandBefore(L, Start), *Bytes = expandBefore(L, Size);
+  IRBuilder<> B(L.getLoopPreheader()->getTerminator());
+  B.SetCurrentDebugLocation(Original.call()->getDebugLoc());
+  return Backup::create(B, Address, Bytes);
+}
+
+AllocaInst *HoistContext::createVariable(const Loop &L, Value *Initial) {
+  IRBuilder<> B(&L.getHeader()->getParent()->front().front());
+  AllocaInst *Variable =
+      Variables.emplace_back(B.CreateAlloca(Initial->getType()));
+  B.SetInsertPoint(L.getLoopPreheader()->getTerminator());
+  B.CreateStore(Initial, Variable);
+  return Variable;
+}
+
+Instruction *HoistContext::insertIf(Value *Condition, Instruction *At) {
+  DomTreeUpdater Updater(DT, DomTreeUpdater::UpdateStrategy::Eager);
+  Instruction *Then = SplitBlockAndInsertIfThen(
+      Condition, At, /*Unreachable=*/false,
+      MDBuilder(At->getContext()).createBranchWeights(1, 15), &Updater, &LI);
+  SE.forgetBlockAndLoopDispositions();
+  return Then;
+}
+
+void HoistContext::guard(Backup B, Value *Condition) {
+  B.call()->moveBefore(insertIf(Condition, B.call())->getIterator());
+  B.setHasSoleStore(false);
+  Guarded.insert(B.call());
+}
+
+void HoistContext::reportHoisted(Backup B, StringRef Name, StringRef What) {
+  ORE.emit([&] {
+    return OptimizationRemark(PassName, Name, B.call())
+           << "hoisted a backup out of its loop " << ore::NV("How", What);
+  });
+}
+
+} // namespace ckpt

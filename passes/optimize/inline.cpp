@@ -1,0 +1,191 @@
+// ckpt-inline replaces calls to the runtime by their fast paths. A backup of a
+// small constant size becomes:
+//
+//   if (cursor >= log.limit) cursor = make_room(cursor);   // once for a batch
+//   cursor[0] = *address;
+//   cursor[1] = address + (size << 56);
+//   cursor += 2;
+//
+// In a loop that calls nothing but the runtime, the cursor stays in a register.
+//
+//   opt -load-pass-plugin libCkptPasses.so -passes=ckpt-inline
+
+#include "optimize/fast_paths.h"
+#include "passes.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+#define DEBUG_TYPE "ckpt-inline"
+
+using namespace llvm;
+
+namespace ckpt {
+namespace {
+
+/// The bytes of log that \p I takes if it is a backup that can be inlined.
+size_t inlineRecordSize(Instruction &I) {
+  std::optional<Backup> B = Backup::match(I);
+  int64_t Size = B && !B->isPartial() ? B->constantSize().value_or(0) : 0;
+  return Size > 0 && size_t(Size) <= abi::MaxShortBackup
+             ? abi::shortRecordSize(Size)
+             : 0;
+}
+
+class Inliner {
+public:
+  Inliner(Function &F, FunctionAnalysisManager &FAM)
+      : F(F), DT(FAM.getResult<DominatorTreeAnalysis>(F)),
+        LI(FAM.getResult<LoopAnalysis>(F)),
+        ORE(FAM.getResult<OptimizationRemarkEmitterAnalysis>(F)) {}
+
+  void run() {
+    for (Loop *L : to_vector(LI))
+      keepCursorInRegister(*L);
+    for (BasicBlock &BB : F)
+      collect(BB);
+
+    // Going backwards, each split of a block moves only what is left of it.
+    for (const Batch &Next : reverse(Batches))
+      lower(Next);
+    for (CallInst *Call : reverse(OtherCalls))
+      LogBuilder(Call).addFastPath(*Call);
+    if (Cursor) {
+      DT.recalculate(F);
+      PromoteMemToReg({Cursor}, DT);
+    }
+  }
+
+private:
+  /// Backups that share one test for room.
+  struct Batch {
+    SmallVector<Backup, 4> Backups;
+    bool UsesRegister;
+  };
+
+  void keepCursorInRegister(Loop &L) {
+    SmallVector<Instruction *> Calls;
+    bool HasInlineBackups = false;
+    for (BasicBlock *BB : L.blocks())
+      for (Instruction &I : *BB)
+        if (inlineRecordSize(I))
+          HasInlineBackups = true;
+        else if (rt::mayUseLog(I))
+          Calls.push_back(&I);
+    if (!HasInlineBackups)
+      return;
+
+    simplifyLoop(&L, &DT, &LI, nullptr, nullptr, nullptr,
+                 /*PreserveLCSSA=*/false);
+    if (F.hasOptNone() || !L.isLoopSimplifyForm() ||
+        !all_of(Calls, [](Instruction *I) {
+          return Backup::match(*I) || rt::isWindowCall(*I);
+        })) {
+      for (Loop *Inner : to_vector(L))
+        keepCursorInRegister(*Inner);
+      return;
+    }
+
+    InRegister.insert_range(L.blocks());
+    fetchCursor(L.getLoopPreheader()->getTerminator());
+    for (Instruction *Call : Calls) {
+      publishCursor(Call);
+      fetchCursor(Call->getNextNode());
+    }
+    SmallVector<BasicBlock *> Exits;
+    L.getUniqueExitBlocks(Exits);
+    for (BasicBlock *Exit : Exits)
+      publishCursor(&*Exit->getFirstInsertionPt());
+  }
+
+  void fetchCursor(Instruction *Before) {
+    if (!Cursor)
+      Cursor = IRBuilder<>(&F.front().front())
+                   .CreateAlloca(PointerType::getUnqual(F.getContext()));
+    LogBuilder B(Before);
+    B.CreateStore(B.loadCursor(), Cursor);
+  }
+
+  void publishCursor(Instruction *Before) {
+    LogBuilder B(Before);
+    B.storeCursor(B.CreateLoad(B.getPtrTy(), Cursor));
+  }
+
+  void collect(BasicBlock &BB) {
+    size_t Room = 0;
+    for (Instruction &I : BB) {
+      std::optional<Backup> B = Backup::match(I);
+      size_t Size = inlineRecordSize(I);
+      if (B)
+        report(*B, Size != 0);
+      if (!B || Size == 0) {
+        if (rt::mayUseLog(I))
+          Room = 0;
+        if (isa<CallInst>(I) && rt::isRuntimeCall(I))
+          OtherCalls.push_back(cast<CallInst>(&I));
+        continue;
+      }
+      if (Size > Room) {
+        Batches.push_back({{}, InRegister.contains(&BB)});
+        Room = abi::LogSlack;
+      }
+      Batches.back().Backups.push_back(*B);
+      Room -= Size;
+    }
+  }
+
+  void report(Backup B, bool IsInlined) {
+    if (IsInlined)
+      ORE.emit([&] {
+        return OptimizationRemark(DEBUG_TYPE, "Inlined", B.call())
+               << "inlined a backup of "
+               << ore::NV("Bytes", B.constantSize().value_or(0)) << " bytes";
+      });
+    else
+      ORE.emit([&] {
+        return OptimizationRemarkMissed(DEBUG_TYPE, "NotInlined", B.call())
+               << "backup not inlined: "
+               << ore::NV("Reason", B.isPartial()      ? "it has a mask"
+                                    : B.constantSize() ? "it is too long"
+                                                       : "its size varies");
+      });
+  }
+
+  void lower(const Batch &Next) {
+    LogBuilder B(Next.Backups.front().call());
+    if (Next.UsesRegister)
+      B.CreateStore(B.append(Next.Backups, B.CreateLoad(B.getPtrTy(), Cursor)),
+                    Cursor);
+    else
+      B.storeCursor(B.append(Next.Backups, B.loadCursor()));
+    for (Backup Done : Next.Backups)
+      Done.erase();
+  }
+
+  Function &F;
+  DominatorTree &DT;
+  LoopInfo &LI;
+  OptimizationRemarkEmitter &ORE;
+
+  AllocaInst *Cursor = nullptr;
+  SmallPtrSet<const BasicBlock *, 16> InRegister;
+  std::vector<Batch> Batches;
+  SmallVector<CallInst *> OtherCalls;
+};
+
+} // namespace
+
+PreservedAnalyses InlineBackupsPass::run(Function &F,
+                                         FunctionAnalysisManager &FAM) {
+  if (!isInstrumented(F))
+    return PreservedAnalyses::all();
+  Inliner(F, FAM).run();
+  // The log is now plain memory, which the other passes know nothing of.
+  F.removeFnAttr(InstrumentedAttribute);
+  return PreservedAnalyses::none();
+}
+
+} // namespace ckpt

@@ -1,0 +1,70 @@
+#include "optimize/sweeps.h"
+
+#include "support/backup.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+
+using namespace llvm;
+
+namespace ckpt {
+
+std::optional<Access> Access::of(Instruction &I, ScalarEvolution &SE) {
+  if (std::optional<Backup> B = Backup::match(I)) {
+    std::optional<int64_t> Size = B->constantSize();
+    if (!Size || B->isPartial())
+      return std::nullopt;
+    return Access{Address::of(B->address(), SE), *Size};
+  }
+  Value *Pointer = getLoadStorePointerOperand(&I);
+  if (!Pointer || I.isVolatile() || I.isAtomic() ||
+      getLoadStoreType(&I)->isScalableTy() || getLoadStoreAddressSpace(&I) != 0)
+    return std::nullopt;
+  return Access{
+      Address::of(Pointer, SE),
+      int64_t(I.getDataLayout().getTypeStoreSize(getLoadStoreType(&I)))};
+}
+
+int64_t strideIn(const Loop &L, const SCEV *Base, ScalarEvolution &SE) {
+  auto *Recurrence = dyn_cast<SCEVAddRecExpr>(Base);
+  if (!Recurrence || Recurrence->getLoop() != &L)
+    return 0;
+  auto *Step = dyn_cast<SCEVConstant>(Recurrence->getStepRecurrence(SE));
+  return Step && Step->getAPInt().isSignedIntN(32)
+             ? Step->getAPInt().getSExtValue()
+             : 0;
+}
+
+static SmallVector<Span> joinTouching(MutableArrayRef<Span> Spans) {
+  sort(Spans, [](Span A, Span B) { return A.Begin < B.Begin; });
+  SmallVector<Span> Joined;
+  for (Span Next : Spans)
+    if (!Joined.empty() && Joined.back().touches(Next))
+      Joined.back() = Joined.back().join(Next);
+    else
+      Joined.push_back(Next);
+  return Joined;
+}
+
+SmallVector<Sweep> findSweeps(const Loop &L, const DominatorTree &DT,
+                              ScalarEvolution &SE) {
+  MapVector<const SCEV *, SmallVector<Span>> ByBase;
+  for (BasicBlock *BB : L.blocks())
+    if (DT.dominates(BB, L.getLoopLatch()))
+      for (Instruction &I : *BB)
+        if (std::optional<Access> A = Access::of(I, SE);
+            A && strideIn(L, A->At.Base, SE) != 0)
+          ByBase[A->At.Base].push_back(A->span());
+
+  SmallVector<Sweep> Sweeps;
+  for (auto &[Base, Spans] : ByBase) {
+    int64_t Stride = strideIn(L, Base, SE);
+    for (Span Joined : joinTouching(Spans))
+      if (Joined.size() >= std::abs(Stride))
+        Sweeps.push_back({cast<SCEVAddRecExpr>(Base), Stride, Joined});
+  }
+  return Sweeps;
+}
+
+} // namespace ckpt

@@ -1,0 +1,51 @@
+// The passes of the plugin, in the order in which they run.
+// docs/architecture.md says how they fit together.
+#ifndef CKPT_PASSES_PASSES_H
+#define CKPT_PASSES_PASSES_H
+
+#include "llvm/IR/PassManager.h"
+
+namespace ckpt {
+
+/// All of these run at -O0 too.
+template <class Pass> struct RequiredPass : llvm::PassInfoMixin<Pass> {
+  static bool isRequired() { return true; }
+};
+
+/// Checks the shape of each region, and makes it safe to optimise.
+struct PreparePass : RequiredPass<PreparePass> {
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+};
+
+/// Puts a backup before each write that a region can make.
+struct InstrumentPass : RequiredPass<InstrumentPass> {
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+};
+
+/// Removes backups that no rollback needs.
+struct RBEPass : RequiredPass<RBEPass> {
+  llvm::PreservedAnalyses run(llvm::Function &F,
+                              llvm::FunctionAnalysisManager &FAM);
+};
+
+/// Moves backups out of loops.
+struct HoistPass : RequiredPass<HoistPass> {
+  llvm::PreservedAnalyses run(llvm::Function &F,
+                              llvm::FunctionAnalysisManager &FAM);
+};
+
+/// Lays out globals so that their backups are adjacent, and merges those.
+struct AggregatePass : RequiredPass<AggregatePass> {
+  llvm::PreservedAnalyses run(llvm::Module &M,
+                              llvm::ModuleAnalysisManager &MAM);
+};
+
+/// Replaces calls to the runtime by their fast paths.
+struct InlineBackupsPass : RequiredPass<InlineBackupsPass> {
+  llvm::PreservedAnalyses run(llvm::Function &F,
+                              llvm::FunctionAnalysisManager &FAM);
+};
+
+} // namespace ckpt
+
+#endif

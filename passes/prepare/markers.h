@@ -1,0 +1,34 @@
+// The calls that start_ckpt() and try_commit() expand to, and errors about
+// them.
+#ifndef CKPT_PASSES_PREPARE_MARKERS_H
+#define CKPT_PASSES_PREPARE_MARKERS_H
+
+#include "support/runtime.h"
+
+namespace ckpt {
+
+/// void (ptr place, ptr file, i32 line)
+constexpr const char *StartMarker = "__ckpt_start_marker";
+/// i1 (i1 ok, ptr file, i32 line)
+constexpr const char *CommitMarker = "__ckpt_commit_marker";
+/// i1 (i1 ok), which returns its argument
+constexpr const char *VerdictMarker = "__ckpt_verdict";
+
+inline bool isStartMarker(const llvm::Value &V) {
+  return calleeName(V) == StartMarker;
+}
+inline bool isCommitMarker(const llvm::Value &V) {
+  return calleeName(V) == CommitMarker;
+}
+
+/// "file:line" of a marker. It is known without debug information.
+std::string placeOf(const llvm::CallBase &Marker);
+
+/// Reports a compile error at \p At. If that has no source location, the error
+/// gives the one of \p Marker.
+void reportError(const llvm::Instruction &At, const llvm::CallBase *Marker,
+                 const llvm::Twine &Message);
+
+} // namespace ckpt
+
+#endif

@@ -1,0 +1,93 @@
+// The abstract backup that instrumentation emits and the optimisations work on:
+//
+//   call void @__ckpt_backup(ptr %address, i64 %size)
+//
+// A backup may move earlier within its region, or grow, but only over bytes
+// that the region is sure to read or write. Other bytes may be unmapped, or may
+// belong to another thread.
+#ifndef CKPT_PASSES_SUPPORT_BACKUP_H
+#define CKPT_PASSES_SUPPORT_BACKUP_H
+
+#include "support/runtime.h"
+
+#include <optional>
+
+namespace ckpt {
+
+class Backup {
+public:
+  static std::optional<Backup> match(llvm::Instruction &I) {
+    if (rt::Backup.isCalledBy(I) || rt::BackupLanes.isCalledBy(I))
+      return Backup(llvm::cast<llvm::CallInst>(I));
+    return std::nullopt;
+  }
+
+  static Backup create(llvm::IRBuilderBase &B, llvm::Value *Address,
+                       llvm::Value *Size) {
+    return Backup(*rt::Backup.call(B, {Address, Size}));
+  }
+
+  llvm::CallInst *call() const { return Call; }
+  llvm::BasicBlock *block() const { return Call->getParent(); }
+  llvm::Value *address() const { return Call->getArgOperand(0); }
+  llvm::Value *size() const { return Call->getArgOperand(1); }
+
+  std::optional<int64_t> constantSize() const {
+    auto *Size = llvm::dyn_cast<llvm::ConstantInt>(size());
+    if (!Size || Size->getValue().getActiveBits() > 48)
+      return std::nullopt;
+    return Size->getSExtValue();
+  }
+
+  /// Whether it saves only some lanes of its range, as for a masked store.
+  bool isPartial() const { return rt::BackupLanes.isCalledBy(*Call); }
+
+  /// The store that follows, if no other write relies on this backup.
+  llvm::StoreInst *soleStore() const {
+    if (!Call->hasMetadata(SoleStoreKind))
+      return nullptr;
+    auto *Store = llvm::dyn_cast<llvm::StoreInst>(Call->getNextNode());
+    return Store && Store->getPointerOperand() == address() ? Store : nullptr;
+  }
+  void setHasSoleStore(bool Value) const {
+    Call->setMetadata(SoleStoreKind,
+                      Value ? llvm::MDNode::get(Call->getContext(), {})
+                            : nullptr);
+  }
+
+  void erase() const { Call->eraseFromParent(); }
+
+private:
+  static constexpr const char *SoleStoreKind = "ckpt.sole";
+
+  explicit Backup(llvm::CallInst &Call) : Call(&Call) {}
+
+  llvm::CallInst *Call;
+};
+
+template <class Blocks> llvm::SmallVector<Backup> backupsIn(Blocks &&Range) {
+  llvm::SmallVector<Backup> Found;
+  for (llvm::BasicBlock *BB : Range)
+    for (llvm::Instruction &I : *BB)
+      if (std::optional<Backup> B = Backup::match(I))
+        Found.push_back(*B);
+  return Found;
+}
+
+/// On a function that has backups, or could have.
+constexpr const char *InstrumentedAttribute = "ckpt-instrumented";
+/// On a function that runs only inside regions.
+constexpr const char *TwinAttribute = "ckpt-twin";
+/// On a CKPT_UNTRACKED function.
+constexpr const char *UntrackedAttribute = "ckpt-untracked";
+
+inline bool isInstrumented(const llvm::Function &F) {
+  return F.hasFnAttribute(InstrumentedAttribute);
+}
+inline bool isTwin(const llvm::Function &F) {
+  return F.hasFnAttribute(TwinAttribute);
+}
+
+} // namespace ckpt
+
+#endif

@@ -1,0 +1,51 @@
+#include "support/runtime.h"
+
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace ckpt {
+
+Value *coerce(IRBuilderBase &B, Value *V, Type *To) {
+  if (V->getType()->isIntegerTy() && To->isIntegerTy())
+    return B.CreateZExtOrTrunc(V, To);
+  if (V->getType()->isIntegerTy())
+    return B.CreateIntToPtr(V, To);
+  return B.CreatePointerCast(V, To);
+}
+
+FunctionCallee RuntimeFunction::declare(Module &M) const {
+  if (Function *F = M.getFunction(Name))
+    return {GetType(M.getContext()), F};
+  // Nothing is said about memory: that is what keeps the optimiser from moving
+  // accesses across these calls.
+  auto Attributes =
+      AttributeList::get(M.getContext(), AttributeList::FunctionIndex,
+                         {Attribute::NoUnwind, Attribute::WillReturn});
+  return M.getOrInsertFunction(Name, GetType(M.getContext()), Attributes);
+}
+
+CallInst *RuntimeFunction::call(IRBuilderBase &B,
+                                ArrayRef<Value *> Arguments) const {
+  FunctionCallee Callee = declare(*B.GetInsertBlock()->getModule());
+  SmallVector<Value *, 4> Coerced;
+  for (auto [V, T] : zip_equal(Arguments, Callee.getFunctionType()->params()))
+    Coerced.push_back(coerce(B, V, T));
+  return B.CreateCall(Callee, Coerced);
+}
+
+bool rt::mayUseLog(const Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call || isa<IntrinsicInst>(Call))
+    return false;
+  return isModSet(Call->getMemoryEffects().getModRef(IRMemLocation::Other));
+}
+
+bool claimModule(Module &M, StringRef Name) {
+  if (M.getModuleFlag(Name))
+    return false;
+  M.addModuleFlag(Module::Max, Name, 1);
+  return true;
+}
+
+} // namespace ckpt

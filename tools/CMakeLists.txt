@@ -1,0 +1,14 @@
+add_library(ckpt_driver OBJECT driver/command.cpp)
+target_link_libraries(ckpt_driver PRIVATE ckpt_warnings)
+
+function(ckpt_add_driver target name clang)
+  add_executable(${target} driver/main.cpp)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
+  target_compile_definitions(${target} PRIVATE
+    CKPT_DRIVER="${name}" CKPT_CLANG="${clang}" CKPT_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(${target} PRIVATE ckpt_driver ckpt_warnings)
+  install(TARGETS ${target} DESTINATION bin)
+endfunction()
+
+ckpt_add_driver(ckpt-cc ckpt-cc ${CKPT_CLANG})
+ckpt_add_driver(ckpt-cxx ckpt-c++ ${CKPT_CLANGXX})

@@ -1,0 +1,53 @@
+// ckpt-cc and ckpt-c++: Clang, with the ckpt passes, headers and runtime.
+
+#include "command.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+#include <unistd.h>
+
+using namespace ckpt::driver;
+
+static void printHelp() {
+  std::puts(
+      "usage: " CKPT_DRIVER " [--ckpt-OPTION...] [CLANG ARGUMENT...]\n"
+      "\n"
+      "Runs Clang with the ckpt passes, headers and runtime.\n"
+      "\n"
+      "  --ckpt-passes=LIST   the optimisations to run: none, or some of\n"
+      "                       inline,hoist,aggregate,rbe (default: all)\n"
+      "  --ckpt-effects=FILE  a table of what library functions write\n"
+      "  -Rpass=ckpt          report each optimisation of a backup\n"
+      "  -Rpass-missed=ckpt   report each that was not possible, and why\n"
+      "\n"
+      "For Clang's own options, run " CKPT_CLANG " --help.");
+}
+
+[[noreturn]] static void runClang(Arguments arguments) {
+  arguments.insert(arguments.begin(), CKPT_CLANG);
+  std::vector<char *> pointers;
+  for (std::string &argument : arguments)
+    pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  std::fflush(stdout);
+  execv(pointers[0], pointers.data());
+  throw std::system_error(errno, std::generic_category(),
+                          "cannot run " CKPT_CLANG);
+}
+
+int main(int argc, char **argv) try {
+  Arguments user(argv + 1, argv + argc);
+  if (user == Arguments{"--help"}) {
+    printHelp();
+    return 0;
+  }
+  if (user == Arguments{"--version"})
+    std::puts(CKPT_DRIVER " " CKPT_VERSION ", running");
+
+  auto self = std::filesystem::canonical("/proc/self/exe");
+  runClang(clangArguments(user, self.parent_path().parent_path()));
+} catch (const std::exception &error) {
+  std::fprintf(stderr, CKPT_DRIVER ": error: %s\n", error.what());
+  return 1;
+}
