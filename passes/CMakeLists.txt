@@ -27,13 +27,14 @@ add_library(CkptPasses MODULE
   optimize/global_layout.cpp
   optimize/hoist.cpp
   optimize/hoist_context.cpp
+  optimize/hoist_filters.cpp
   optimize/hoist_ranges.cpp
-  optimize/hoist_window.cpp
   optimize/inline.cpp
   optimize/rbe.cpp
   optimize/runs.cpp
   optimize/ssrc.cpp
   optimize/sweeps.cpp
+  optimize/window.cpp
   prepare/annotations.cpp
   prepare/cleanup_paths.cpp
   prepare/destructors.cpp

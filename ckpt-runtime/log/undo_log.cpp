@@ -22,7 +22,7 @@ void UndoLog::append(Range range) {
   std::memcpy(start, reinterpret_cast<const void *>(range.begin), range.size());
 }
 
-void UndoLog::backup(Range range) {
+void UndoLog::backupLong(Range range) {
   if (range.size() >= CoveredRanges::MinSize) {
     if (covered.find(range))
       return;
@@ -54,7 +54,7 @@ void UndoLog::recordAdded(Range integer, uint64_t old, uint64_t delta) {
 /// Chunks grow with the run, so that a short run copies little and a long one
 /// makes few calls.
 size_t UndoLog::nextChunkSize(size_t elementSize) {
-  window.chunkSize = std::clamp(4 * window.chunkSize, 2 * LineSize, PageSize);
+  window.chunkSize = std::clamp(4 * window.chunkSize, 8 * LineSize, PageSize);
   return std::max(window.chunkSize, elementSize);
 }
 

@@ -22,7 +22,19 @@ inline void markBusy() {
 
 class UndoLog {
 public:
-  void backup(Range range);
+  void backup(Range range) {
+    // Copying a whole line, of which only the first bytes count, saves branches
+    // on the size that would mostly be mispredicted.
+    char *cursor = __ckpt_log.cursor;
+    if (range.size() - 1 >= LineSize || cursor >= __ckpt_log.limit ||
+        range.begin % PageSize > PageSize - LineSize)
+      return backupLong(range);
+    __builtin_memcpy(cursor, reinterpret_cast<const void *>(range.begin),
+                     LineSize);
+    cursor += abi::shortRecordSize(range.size());
+    store(cursor - 8, makeHeader(range.begin, range.size()));
+    __ckpt_log.cursor = cursor;
+  }
   void recordReplaced(Range integer, uint64_t old);
   void recordAdded(Range integer, uint64_t old, uint64_t delta);
 
@@ -67,6 +79,7 @@ public:
   void release();
 
 private:
+  void backupLong(Range range);
   void append(Range range);
   void openWindow(Range chunk);
   size_t nextChunkSize(size_t elementSize);

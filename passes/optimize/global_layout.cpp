@@ -44,10 +44,7 @@ public:
     collectUsedGlobalVariables(M, List, /*CompilerUsed=*/false);
     collectUsedGlobalVariables(M, List, /*CompilerUsed=*/true);
     Used.insert_range(List);
-    HasRedZones = any_of(M, [](const Function &F) {
-      return F.hasFnAttribute(Attribute::SanitizeAddress) ||
-             F.hasFnAttribute(Attribute::SanitizeHWAddress);
-    });
+    IsSanitized = any_of(M, isSanitized);
     for (GlobalVariable &GV : M.globals()) {
       Indices[&GV] = Globals.size();
       Globals.push_back(&GV);
@@ -111,7 +108,7 @@ private:
       return "it is marked as used";
     if (GV.getAlign().valueOrOne() > std::max<uint64_t>(16, sizeOf(GV)))
       return "it is aligned to stand apart";
-    return HasRedZones ? "a sanitizer puts red zones around it" : "";
+    return IsSanitized ? "a sanitizer watches its bounds" : "";
   }
 
   void report(ArrayRef<size_t> Sequence) {
@@ -163,7 +160,7 @@ private:
   Module &M;
   FunctionAnalysisManager &FAM;
   SmallPtrSet<const GlobalValue *, 16> Used;
-  bool HasRedZones;
+  bool IsSanitized;
 
   std::vector<GlobalVariable *> Globals;
   DenseMap<const GlobalVariable *, size_t> Indices;

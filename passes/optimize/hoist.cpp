@@ -4,25 +4,24 @@
 //  the
 //    loop may not touch those bytes, it stays, but runs only the first time.
 //  - Backups that move through memory become one range (hoist_ranges.cpp), or a
-//    window if the loop may stop early (hoist_window.cpp).
+//    window if the loop may stop early (window.cpp).
+//  - Scattered backups are skipped inside a range that is covered
+//    (hoist_ranges.cpp, hoist_filters.cpp).
 //
 //   opt -load-pass-plugin libCkptPasses.so -passes=ckpt-hoist
 
-#include "optimize/hoist_context.h"
+#include "optimize/window.h"
 #include "passes.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 
 namespace ckpt {
 namespace {
-
-template <class Predicate> bool allInstructions(const Loop &L, Predicate P) {
-  return all_of(L.blocks(), [&](BasicBlock *BB) { return all_of(*BB, P); });
-}
 
 class Hoister {
 public:
@@ -44,24 +43,33 @@ public:
     for (Loop *L : reverse(Loops))
       if (!backupsIn(L->blocks()).empty())
         Obstacles[L] = hoistFrom(*L);
+    filterByEarlierRanges(F, Context);
     for (Backup B : backupsIn(make_pointer_range(F)))
       if (Loop *L = Context.LI.getLoopFor(B.block());
-          L && !Context.Guarded.contains(B.call()) && !runOnce(B, *L))
+          WithinRegion.contains(L) && !Context.Guarded.contains(B.call()) &&
+          !runOnce(B, *L))
         reportMissed(B, *L);
 
     Context.Expander.clear();
+    for (const Window &W : Windows)
+      formLCSSA(W.loop(), Context.DT, &Context.LI, nullptr);
+    for (Window &W : Windows)
+      W.finish();
+    if (!Windows.empty())
+      Context.DT.recalculate(F);
     PromoteMemToReg(Context.Variables, Context.DT);
   }
 
 private:
   /// Returns why the backups that are left have stayed.
-  StringRef hoistFrom(Loop &L) {
+  std::string hoistFrom(Loop &L) {
+    if (!staysInRegion(L))
+      return "";
+    WithinRegion.insert(&L);
     if (!L.isLoopSimplifyForm())
       return "the loop has an indirect branch";
-    if (!staysInRegion(L))
-      return "the loop begins or ends a region";
-    StaysInRegion.insert(&L);
-    if (!allInstructions(L, canBackUpBefore))
+    if (!all_of(L.blocks(),
+                [](BasicBlock *BB) { return all_of(*BB, canBackUpBefore); }))
       return "the loop has a call that may not return, or an atomic or "
              "volatile access";
 
@@ -69,13 +77,17 @@ private:
     const SCEV *Count = SE.getBackedgeTakenCount(&L);
     if (L.getExitingBlock() != L.getLoopLatch() ||
         isa<SCEVCouldNotCompute>(Count) || !Context.isKnownBefore(L, Count))
-      return backupsIn(L.blocks()).empty() ? "" : openWindow(L, Context);
+      return backupsIn(L.blocks()).empty() ? "" : addWindow(L);
     hoistRanges(L, Context);
     return "it is not in an unbroken range that the loop is sure to touch";
   }
 
-  static bool staysInRegion(const Loop &L) {
-    return allInstructions(L, std::not_fn(rt::isBoundary));
+  std::string addWindow(Loop &L) {
+    Expected<Window> New = Window::prepare(L, Context);
+    if (!New)
+      return toString(New.takeError());
+    Windows.push_back(*New);
+    return "";
   }
 
   bool isInvariant(Backup B, const Loop &L) {
@@ -115,8 +127,8 @@ private:
 
   bool runOnce(Backup B, Loop &Innermost) {
     Loop *Outermost = nullptr;
-    for (Loop *L = &Innermost;
-         L && StaysInRegion.contains(L) && isInvariant(B, *L);
+    for (Loop *L = &Innermost; WithinRegion.contains(L) &&
+                               L->getLoopPreheader() && isInvariant(B, *L);
          L = L->getParentLoop())
       Outermost = L;
     if (!Outermost)
@@ -124,7 +136,8 @@ private:
 
     Context.reportHoisted(B, "Once", "after the first time that it runs");
     IRBuilder<> Builder(B.call());
-    AllocaInst *IsDue = Context.createVariable(*Outermost, Builder.getTrue());
+    AllocaInst *IsDue = Context.createVariable(
+        *Outermost->getLoopPreheader()->getTerminator(), Builder.getTrue());
     Context.guard(B, Builder.CreateLoad(Builder.getInt1Ty(), IsDue));
     Builder.SetInsertPoint(B.call());
     Builder.CreateStore(Builder.getFalse(), IsDue);
@@ -144,8 +157,9 @@ private:
   AssumptionCache &AC;
   ScalarEvolution &SE;
   HoistContext Context;
-  SmallPtrSet<const Loop *, 8> StaysInRegion;
-  DenseMap<const Loop *, StringRef> Obstacles;
+  SmallPtrSet<const Loop *, 8> WithinRegion;
+  DenseMap<const Loop *, std::string> Obstacles;
+  SmallVector<Window, 2> Windows;
 };
 
 } // namespace

@@ -8,6 +8,11 @@ using namespace llvm;
 
 namespace ckpt {
 
+bool staysInRegion(const Loop &L) {
+  return none_of(L.blocks(),
+                 [](BasicBlock *BB) { return any_of(*BB, rt::isBoundary); });
+}
+
 Backup HoistContext::backUpBefore(const Loop &L, const SCEV *Start,
                                   const SCEV *Size, Backup Original) {
   Value *Address = expandBefore(L, Start), *Bytes = expandBefore(L, Size);
@@ -16,11 +21,11 @@ Backup HoistContext::backUpBefore(const Loop &L, const SCEV *Start,
   return Backup::create(B, Address, Bytes);
 }
 
-AllocaInst *HoistContext::createVariable(const Loop &L, Value *Initial) {
-  IRBuilder<> B(&L.getHeader()->getParent()->front().front());
+AllocaInst *HoistContext::createVariable(Instruction &Reset, Value *Initial) {
+  IRBuilder<> B(&Reset.getFunction()->front().front());
   AllocaInst *Variable =
       Variables.emplace_back(B.CreateAlloca(Initial->getType()));
-  B.SetInsertPoint(L.getLoopPreheader()->getTerminator());
+  B.SetInsertPoint(&Reset);
   B.CreateStore(Initial, Variable);
   return Variable;
 }
@@ -38,6 +43,13 @@ void HoistContext::guard(Backup B, Value *Condition) {
   B.call()->moveBefore(insertIf(Condition, B.call())->getIterator());
   B.setHasSoleStore(false);
   Guarded.insert(B.call());
+}
+
+void HoistContext::guardOutside(Backup B, Value *First, Value *Count) {
+  IRBuilder<> Builder(B.call());
+  Value *Offset = Builder.CreateSub(
+      Builder.CreatePtrToInt(B.address(), First->getType()), First);
+  guard(B, Builder.CreateICmpUGE(Offset, Count));
 }
 
 void HoistContext::reportHoisted(Backup B, StringRef Name, StringRef What) {

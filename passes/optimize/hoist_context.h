@@ -40,8 +40,9 @@ struct HoistContext {
   Backup backUpBefore(const llvm::Loop &L, const llvm::SCEV *Start,
                       const llvm::SCEV *Size, Backup Original);
 
-  /// A variable that is set to \p Initial each time \p L is entered.
-  llvm::AllocaInst *createVariable(const llvm::Loop &L, llvm::Value *Initial);
+  /// A variable that is set to \p Initial just before \p Reset.
+  llvm::AllocaInst *createVariable(llvm::Instruction &Reset,
+                                   llvm::Value *Initial);
 
   /// Makes a block that runs before \p At if \p Condition holds, which it
   /// seldom does, and returns its terminator.
@@ -50,17 +51,22 @@ struct HoistContext {
   /// Lets \p B run only if \p Condition holds.
   void guard(Backup B, llvm::Value *Condition);
 
+  /// Lets \p B run only if its address is none of the \p Count from \p First
+  /// on.
+  void guardOutside(Backup B, llvm::Value *First, llvm::Value *Count);
+
   void reportHoisted(Backup B, llvm::StringRef Name, llvm::StringRef What);
 };
+
+bool staysInRegion(const llvm::Loop &L);
 
 /// Backs up, before \p L, the whole range that its sweeps write. \p L must
 /// leave only from its latch, after a number of iterations that is known before
 /// it.
 void hoistRanges(llvm::Loop &L, HoistContext &Context);
 
-/// Has the backup of a loop that may stop at any time run a chunk ahead of it.
-/// Returns why that was not possible, or nothing.
-llvm::StringRef openWindow(llvm::Loop &L, HoistContext &Context);
+/// Skips scattered backups that fall in a range which the region has backed up.
+void filterByEarlierRanges(llvm::Function &F, HoistContext &Context);
 
 } // namespace ckpt
 

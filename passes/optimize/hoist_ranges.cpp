@@ -165,12 +165,10 @@ private:
       Context.reportHoisted(B, "Filter",
                             "for the addresses in a range that the loop reads");
       IRBuilder<> Before(Range.call());
-      Value *First = Before.CreatePtrToInt(Range.address(), Word);
-      Value *LastOffset = Before.CreateSub(Range.size(), B.size());
-      IRBuilder<> Here(B.call());
-      Value *Offset =
-          Here.CreateSub(Here.CreatePtrToInt(B.address(), Word), First);
-      Context.guard(B, Here.CreateICmpUGT(Offset, LastOffset));
+      Context.guardOutside(
+          B, Before.CreatePtrToInt(Range.address(), Word),
+          Before.CreateSub(Range.size(),
+                           Before.CreateSub(B.size(), Before.getInt64(1))));
     }
   }
 

@@ -84,6 +84,13 @@ constexpr const char *UntrackedAttribute = "ckpt-untracked";
 inline bool isInstrumented(const llvm::Function &F) {
   return F.hasFnAttribute(InstrumentedAttribute);
 }
+inline bool isSanitized(const llvm::Function &F) {
+  using llvm::Attribute;
+  return F.hasFnAttribute(Attribute::SanitizeAddress) ||
+         F.hasFnAttribute(Attribute::SanitizeHWAddress) ||
+         F.hasFnAttribute(Attribute::SanitizeMemory) ||
+         F.hasFnAttribute(Attribute::SanitizeThread);
+}
 inline bool isTwin(const llvm::Function &F) {
   return F.hasFnAttribute(TwinAttribute);
 }
