@@ -1,13 +1,13 @@
 find_package(Boost REQUIRED)
 
 # The tables of effects become string literals, so the plugin is one file.
-set(tables ckpt heap)
+file(GLOB tables CONFIGURE_DEPENDS effects/*.effects)
 set(embedded "")
-foreach(table ${tables})
-  set(path ${CMAKE_CURRENT_SOURCE_DIR}/effects/${table}.effects)
+foreach(path ${tables})
+  cmake_path(GET path FILENAME name)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   file(READ ${path} text)
-  string(APPEND embedded "{\"${table}.effects\", R\"table(${text})table\"},\n")
+  string(APPEND embedded "{\"${name}\", R\"table(${text})table\"},\n")
 endforeach()
 file(CONFIGURE OUTPUT builtin_effects.inc CONTENT "@embedded@" @ONLY)
 

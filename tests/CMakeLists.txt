@@ -1,0 +1,26 @@
+find_package(GTest)
+if(GTest_FOUND)
+  add_subdirectory(unit)
+else()
+  message(STATUS "GoogleTest was not found: leaving out the unit tests")
+endif()
+
+find_program(CKPT_LIT NAMES lit lit.py
+  HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/build/utils/lit)
+if(NOT CKPT_LIT)
+  message(STATUS "lit was not found: leaving out the compiler tests")
+  return()
+endif()
+
+find_path(CKPT_CSMITH_INCLUDE csmith.h PATH_SUFFIXES csmith)
+configure_file(lit.cfg.in lit.site.cfg @ONLY)
+
+# Each file is one test, so that ctest counts, times and reruns them singly.
+file(GLOB_RECURSE lit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  *.c *.cpp *.ll *.test)
+list(FILTER lit_tests EXCLUDE REGEX "^(unit|cases)/|/Inputs/")
+foreach(test ${lit_tests})
+  add_test(NAME ${test} COMMAND ${CKPT_LIT} -v ${CMAKE_CURRENT_BINARY_DIR}/${test})
+  set_tests_properties(${test} PROPERTIES
+    SKIP_REGULAR_EXPRESSION "UNSUPPORTED: ckpt" TIMEOUT 900)
+endforeach()
