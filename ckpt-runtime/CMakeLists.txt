@@ -1,6 +1,10 @@
 # The runtime needs no C++ library, so that C programs can link it.
 add_library(ckpt_runtime_objects OBJECT
   image/images.cpp
+  language/exceptions.cpp
+  language/heap.cpp
+  language/statics.cpp
+  language/survivors.cpp
   log/line_folder.cpp
   log/restore.cpp
   log/undo_log.cpp
@@ -8,6 +12,7 @@ add_library(ckpt_runtime_objects OBJECT
   region/backups.cpp
   region/calls.cpp
   region/context.cpp
+  region/deferred_output.cpp
   region/frames.cpp
   region/markers.cpp
   region/regions.cpp

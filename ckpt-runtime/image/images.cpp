@@ -9,10 +9,10 @@
 #include "abi.h"
 #include "image/twin_table.h"
 #include "support/failure.h"
+#include "support/lock.h"
 
 #include <dlfcn.h>
 #include <link.h>
-#include <pthread.h>
 
 namespace ckpt::rt {
 namespace {
@@ -31,13 +31,8 @@ char noTwin;
 
 pthread_mutex_t writerMutex = PTHREAD_MUTEX_INITIALIZER;
 
-struct WriterLock {
-  static void lock() { pthread_mutex_lock(&writerMutex); }
-  static void unlock() { pthread_mutex_unlock(&writerMutex); }
-
-  WriterLock() { lock(); }
-  ~WriterLock() { unlock(); }
-};
+void lockWriter() { pthread_mutex_lock(&writerMutex); }
+void unlockWriter() { pthread_mutex_unlock(&writerMutex); }
 
 template <class Visitor> void forEachImage(Visitor visit) {
   for (size_t i = 0, count = imageCount; i < count; ++i)
@@ -47,11 +42,10 @@ template <class Visitor> void forEachImage(Visitor visit) {
 
 void *findIndexed(void *function) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, [] {
-    pthread_atfork(WriterLock::lock, WriterLock::unlock, WriterLock::unlock);
-  });
+  pthread_once(&once,
+               [] { pthread_atfork(lockWriter, unlockWriter, unlockWriter); });
 
-  WriterLock lock;
+  Lock lock(writerMutex);
   if (!isIndexed)
     forEachImage([](const abi::Image &image) {
       for (const abi::Twin *pair = image.twinsBegin; pair != image.twinsEnd;
@@ -83,7 +77,7 @@ void *targetOfStub(void *function) {
     return twin;
   if (void *target = targetOfStub(function))
     twin = findIndexed(target);
-  WriterLock lock;
+  Lock lock(writerMutex);
   twins.set(function, twin ? twin : &noTwin);
   return twin;
 }
@@ -109,7 +103,7 @@ void keepPreservedGlobals() {
 using namespace ckpt::rt;
 
 void __ckpt_register_image(const ckpt::abi::Image *image) {
-  WriterLock lock;
+  Lock lock(writerMutex);
   auto *slot = std::find(images, images + imageCount, nullptr);
   if (slot == images + MaxImages)
     fail("more than %zu libraries built with ckpt are loaded", MaxImages);
@@ -119,7 +113,7 @@ void __ckpt_register_image(const ckpt::abi::Image *image) {
 }
 
 void __ckpt_unregister_image(const ckpt::abi::Image *image) {
-  WriterLock lock;
+  Lock lock(writerMutex);
   std::replace(images, images + imageCount, image,
                static_cast<const ckpt::abi::Image *>(nullptr));
   twins.clearValues();

@@ -3,22 +3,9 @@
 #define CKPT_RUNTIME_REGION_CONTEXT_H
 
 #include "log/undo_log.h"
+#include "region/actions.h"
 
 namespace ckpt::rt {
-
-/// A call that waits for the end of a region.
-struct Action {
-  enum When : uint8_t { OnCommit, OnRollback };
-
-  When when;
-  abi::Callback function;
-  uintptr_t arguments[3];
-  /// Not zero if this frees a block of that size which the region allocated.
-  size_t blockSize = 0;
-
-  void run() const { function(arguments[0], arguments[1], arguments[2]); }
-  Range block() const { return {arguments[0], arguments[0] + blockSize}; }
-};
 
 /// Code whose writes are unknown, by its name or else by its address.
 struct UnknownCode {
@@ -41,8 +28,17 @@ struct Context {
   Array<Action> actions;
   UnknownCode unknown; ///< The first that the innermost region ran.
   RangeSet exempt;     ///< From the coming rollback.
-  /// An outermost region has ended, and its actions are running.
+  /// A region has ended, and its actions are running.
   bool isEnding = false;
+  /// The guard of the static variable that this context was opened to
+  /// initialise, if that is what it is for.
+  const void *staticGuard = nullptr;
+
+  /// Kept, so that a rollback by exception need not allocate.
+  struct {
+    Array<Action *> blocks, worklist;
+    Array<uintptr_t> words;
+  } scratch;
 
   size_t firstAction() const {
     return levels.empty() ? 0 : levels.back().firstAction;
@@ -53,6 +49,9 @@ struct Context {
     levels.release();
     actions.release();
     exempt.release();
+    scratch.blocks.release();
+    scratch.worklist.release();
+    scratch.words.release();
   }
 };
 
@@ -86,9 +85,12 @@ void releaseAtThreadExit();
 void setContextAside();
 void resumeContext();
 
-inline void addAction(const Action &action) {
-  context().actions.push(action);
-  markBusy();
+inline void openOutermost(uintptr_t stack, abi::State state) {
+  // Until the state says otherwise, a signal handler may use this log.
+  __ckpt_log.state = state;
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  __ckpt_log.cursor = __ckpt_log.base;
+  __ckpt_log.regionStack = __ckpt_log.lowestStack = stack;
 }
 
 inline void noteUnknown(UnknownCode code) {
@@ -97,6 +99,9 @@ inline void noteUnknown(UnknownCode code) {
     markBusy();
   }
 }
+
+/// A function may use this much below its stack pointer.
+constexpr uintptr_t RedZone = 128;
 
 /// The stack pointer of the function that called the current one.
 #define CKPT_CALLER_STACK reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa())

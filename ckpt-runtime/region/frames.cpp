@@ -4,6 +4,8 @@
 #include "region/context.h"
 #include "support/failure.h"
 
+#include <csetjmp>
+
 using namespace ckpt::rt;
 
 void __ckpt_unpreserve(const void *address) {
@@ -24,6 +26,10 @@ static uint32_t openRegions() {
   return isContextTaken()
              ? 1 + context().levels.size() + (thisThread.setAsideCount << 24)
              : 0;
+}
+
+extern "C" size_t __ckpt_jmp_buf_size(int64_t savesSignalMask) {
+  return savesSignalMask ? sizeof(jmp_buf) : sizeof(__jmp_buf) + sizeof(int);
 }
 
 uint64_t __ckpt_before_setjmp() {

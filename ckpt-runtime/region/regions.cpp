@@ -7,23 +7,22 @@
 #include "support/stats.h"
 #include "support/symbol_name.h"
 
-#include <cerrno>
 #include <csignal>
 
 using namespace ckpt;
 using namespace ckpt::rt;
-
-/// A function may use this much below its stack pointer.
-constexpr uintptr_t RedZone = 128;
 
 [[noreturn]] static void failLeftOpen() {
   fail("a region was left without try_commit, by longjmp or by an exception "
        "that passed through C code built without -fexceptions");
 }
 
-static bool isOnSignalStack() {
+static bool mayBeInSignalHandler() {
   stack_t stack;
-  return sigaltstack(nullptr, &stack) == 0 && (stack.ss_flags & SS_ONSTACK);
+  sigset_t blocked = {};
+  sigaltstack(nullptr, &stack);
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  return (stack.ss_flags & SS_ONSTACK) || !sigisemptyset(&blocked);
 }
 
 static void countRegionEnd(bool committed) {
@@ -41,25 +40,6 @@ static void countRegionEnd(bool committed) {
   stats::noteBackups(count, bytes);
 }
 
-/// Runs and drops the actions from \p first on. They may not add to the list.
-static void runActions(size_t first, Action::When when) {
-  Context &current = context();
-  size_t last = current.actions.size();
-  if (first == last)
-    return;
-  int savedErrno = errno;
-  current.isEnding = true;
-  for (size_t i = first; i < last; ++i) {
-    Action action =
-        current.actions[when == Action::OnCommit ? i : first + last - 1 - i];
-    if (action.when == when)
-      action.run();
-  }
-  current.isEnding = false;
-  current.actions.truncate(first);
-  errno = savedErrno;
-}
-
 static void undoWrites(uintptr_t liveStack) {
   Context &current = context();
   if (UnknownCode code = current.unknown)
@@ -74,6 +54,8 @@ static void undoWrites(uintptr_t liveStack) {
   for (Range local : thisThread.preservedLocals)
     current.exempt.add(local);
   keepPreservedGlobals();
+  if (current.firstAction() != current.actions.size())
+    exemptForActions(liveStack);
   current.exempt.seal();
   restore(current.log.innermostSegment(), __ckpt_log.cursor, current.exempt);
   current.exempt.clear();
@@ -86,9 +68,9 @@ static void checkOutermost() {
     failLeftOpen();
 }
 
-static void endOutermost(Action::When outcome) {
+static void endOutermost() {
   context().unknown = {};
-  runActions(0, outcome);
+  context().actions.clear();
   context().log.reset();
   // Counting needs every region to come through here.
   __ckpt_log.state = stats::enabled ? abi::State::Unready : abi::State::Idle;
@@ -96,19 +78,14 @@ static void endOutermost(Action::When outcome) {
     resumeContext();
 }
 
-static void openOutermost(uintptr_t stack, abi::State state) {
-  __ckpt_log.cursor = __ckpt_log.base;
-  __ckpt_log.regionStack = __ckpt_log.lowestStack = stack;
-  __ckpt_log.state = state;
-}
-
 [[gnu::noinline]] static void beginSlowly(uintptr_t stack) {
   releaseAtThreadExit();
   stats::initialize();
   if (isContextTaken()) {
-    // Unknown code may have switched stacks, which makes the test meaningless.
+    // A frame that is no deeper than the open region's has replaced it, unless
+    // unknown code or a signal has switched stacks.
     if (isRegionOpen() && stack >= __ckpt_log.regionStack &&
-        !context().unknown && !isOnSignalStack())
+        !context().unknown && !mayBeInSignalHandler())
       failLeftOpen();
     setContextAside();
   }
@@ -119,7 +96,8 @@ static void openOutermost(uintptr_t stack, abi::State state) {
   checkOutermost();
   if (stats::enabled)
     countRegionEnd(true);
-  endOutermost(Action::OnCommit);
+  runCommitActions();
+  endOutermost();
 }
 
 void __ckpt_begin() {
@@ -140,7 +118,8 @@ void __ckpt_rollback(void *stackAtStart) {
   checkOutermost();
   undoWrites(
       std::max(CKPT_CALLER_STACK, reinterpret_cast<uintptr_t>(stackAtStart)));
-  endOutermost(Action::OnRollback);
+  runRollbackActions(0);
+  endOutermost();
 }
 
 void __ckpt_begin_nested() {
@@ -175,7 +154,7 @@ void __ckpt_rollback_nested(void *stackAtStart) {
   Level level = context().levels.pop();
   context().unknown = level.outerUnknown;
   context().log.dropSegment();
-  runActions(level.firstAction, Action::OnRollback);
+  runRollbackActions(level.firstAction);
 }
 
 void __ckpt_keep(const void *address, size_t size) {

@@ -33,6 +33,8 @@ bool fits(const CallBase &Call, const Effect &E) {
     return isPointer(Call, E.Operands[0]);
   case Effect::Allocate:
     return Call.getType()->isPointerTy() && !Call.isMustTailCall();
+  case Effect::After:
+    return !Call.isMustTailCall();
   case Effect::Defer:
     return Call.arg_size() <= 3 && !Call.isMustTailCall() &&
            all_of(Call.args(), [](const Use &U) { return isWord(*U); });
@@ -75,6 +77,12 @@ private:
     }
     case Effect::Before:
       return callBefore(E.Operands[0].Name);
+    case Effect::After:
+      return callAfter(E.Operands[0].Name);
+    case Effect::Argument: {
+      Use &Passed = Call.getArgOperandUse(E.Operands[0].Number);
+      return Passed.set(coerce(B, evaluate(E.Operands[1]), Passed->getType()));
+    }
     case Effect::Replace:
       return replace(E.Operands[0].Name);
     }
@@ -158,12 +166,31 @@ private:
   void allocate(ArrayRef<Expression> Operands) {
     Value *Size = integer(Operands[0]), *Release = evaluate(Operands[1]);
     Value *Extra = Operands.size() > 2 ? integer(Operands[2]) : B.getInt64(0);
+    moveAfterCall();
+    rt::Allocated.call(B, {&Call, Size, Release, Extra});
+  }
+
+  void moveAfterCall() {
     if (auto *Invoke = dyn_cast<InvokeInst>(&Call))
-      B.SetInsertPoint(SplitEdge(Invoke->getParent(), Invoke->getNormalDest())
-                           ->getFirstInsertionPt());
+      B.SetInsertPoint(SplitBlockPredecessors(Invoke->getNormalDest(),
+                                              Invoke->getParent(), ".returned")
+                           ->getTerminator());
     else
       B.SetInsertPoint(Call.getNextNode());
-    rt::Allocated.call(B, {&Call, Size, Release, Extra});
+  }
+
+  void callAfter(StringRef Name) {
+    SmallVector<Value *> Arguments;
+    if (!Call.getType()->isVoidTy())
+      Arguments.push_back(&Call);
+    append_range(Arguments, Call.args());
+    SmallVector<Type *> Types;
+    for (Value *V : Arguments)
+      Types.push_back(V->getType());
+    moveAfterCall();
+    auto *Type = FunctionType::get(B.getVoidTy(), Types, false);
+    B.CreateCall(M.getOrInsertFunction(Name, Type), Arguments)
+        ->setDoesNotThrow();
   }
 
   void callBefore(StringRef Name) {

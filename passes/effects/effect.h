@@ -38,6 +38,9 @@ struct Effect {
     Defer,    ///< Waits for the outermost commit, and returns zero.
     Callback, ///< (argument that is a function to be called back)
     Before,   ///< (function that is called first, with the same arguments)
+    After,    ///< (function that is called next, with the result and the
+              ///< arguments)
+    Argument, ///< (argument, value that is passed in its place)
     Replace,  ///< (function that is called instead)
   };
 

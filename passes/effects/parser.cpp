@@ -30,6 +30,8 @@ constexpr EffectSyntax Syntax[] = {
     {"defer", Effect::Defer, 0, 0, "defer"},
     {"callback", Effect::Callback, 1, 1, "callback($N)"},
     {"before", Effect::Before, 1, 1, "before(function)"},
+    {"after", Effect::After, 1, 1, "after(function)"},
+    {"argument", Effect::Argument, 2, 2, "argument($N, value)"},
     {"replace", Effect::Replace, 1, 1, "replace(function)"},
 };
 
@@ -41,8 +43,10 @@ bool hasRightOperands(const Effect &E, const EffectSyntax &Form) {
   case Effect::Allocate:
     return E.Operands[1].TheKind == Expression::Symbol;
   case Effect::Callback:
+  case Effect::Argument:
     return E.Operands[0].TheKind == Expression::Argument;
   case Effect::Before:
+  case Effect::After:
   case Effect::Replace:
     return E.Operands[0].TheKind == Expression::Symbol;
   default:

@@ -59,7 +59,7 @@ const Effects *EffectsTable::lookup(StringRef Name) const {
 }
 
 static bool isAllocator(StringRef Name, const Effects &Described) {
-  return Name == "realloc" || Name == "posix_memalign" ||
+  return is_contained({"realloc", "reallocarray", "posix_memalign"}, Name) ||
          any_of(Described, [](const Effect &E) {
            return E.TheKind == Effect::Allocate || E.TheKind == Effect::Defer;
          });

@@ -43,13 +43,24 @@ public:
       backUp(I.getPointerOperand(), Old->getType());
       return;
     }
-    // A loop around this is how a count goes up only if it is not zero.
-    Value *Delta = nullptr;
-    match(I.getNewValOperand(), m_c_Add(m_Specific(Old), m_Value(Delta)));
+    Value *Address = I.getPointerOperand(), *New = I.getNewValOperand();
     B.SetInsertPoint(I.getNextNode());
+    Value *Nothing = B.getInt64(0);
     Value *Size = B.CreateSelect(B.CreateExtractValue(&I, 1),
-                                 sizeOf(Old->getType()), B.getInt64(0));
-    recordAtomic(I.getPointerOperand(), Size, Old, Delta);
+                                 sizeOf(Old->getType()), Nothing);
+    if (!Old->getType()->isIntegerTy())
+      return recordAtomic(Address, Size, Old, nullptr);
+
+    // A loop around this is how a count goes up only if it is not zero. Where
+    // the IR does not show the addition, a step of one gives it away.
+    Value *Delta = B.CreateSub(New, Old);
+    if (match(New, m_c_Add(m_Specific(Old), m_Value())))
+      return recordAtomic(Address, Size, Old, Delta);
+    Value *IsCount = B.CreateICmpEQ(
+        B.CreateBinaryIntrinsic(Intrinsic::abs, Delta, B.getFalse()),
+        ConstantInt::get(Old->getType(), 1));
+    recordAtomic(Address, B.CreateSelect(IsCount, Size, Nothing), Old, Delta);
+    recordAtomic(Address, B.CreateSelect(IsCount, Nothing, Size), Old, nullptr);
   }
 
   void visitVAArgInst(VAArgInst &I) { backUpVAList(I.getPointerOperand()); }

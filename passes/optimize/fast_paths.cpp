@@ -106,11 +106,13 @@ void LogBuilder::setState(abi::State State) {
 
 void LogBuilder::inlineBegin(CallInst &Call) {
   branchAround(Call, isInState(abi::State::Idle));
+  // Until the state says otherwise, a signal handler may use this log.
+  setState(abi::State::Plain);
+  CreateFence(AtomicOrdering::SequentiallyConsistent, SyncScope::SingleThread);
   storeCursor(load(offsetof(abi::Log, base), getPtrTy()));
   Value *Stack = CreateStackSave();
   store(offsetof(abi::Log, regionStack), Stack);
   store(offsetof(abi::Log, lowestStack), Stack);
-  setState(abi::State::Plain);
 }
 
 void LogBuilder::inlineCommit(CallInst &Call) {

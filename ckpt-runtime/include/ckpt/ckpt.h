@@ -11,6 +11,7 @@
 #include <ckpt/detail/markers.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 /* void start_ckpt(void): opens a region. Regions nest. */
 #define start_ckpt() __ckpt_start_marker(__CKPT_PLACE, __FILE__, __LINE__)
@@ -38,6 +39,23 @@ extern "C" {
 /* Backs up `size` bytes at `addr` for the open region, before an untracked
  * function writes them. Does nothing outside a region. */
 void bkp_memory(const void *addr, size_t size) __CKPT_NOEXCEPT;
+
+typedef void (*ckpt_hook)(void *argument);
+
+/* Calls hook(argument) when the outermost region commits, or at once outside a
+ * region. Hooks run in the order given, and are not tracked. */
+void ckpt_on_commit(ckpt_hook hook, void *argument) __CKPT_NOEXCEPT;
+
+/* Calls hook(argument) if this point is rolled back, once memory is restored.
+ * Hooks run in reverse order, each before the blocks allocated ahead of it are
+ * freed. Does nothing outside a region. */
+void ckpt_on_rollback(ckpt_hook hook, void *argument) __CKPT_NOEXCEPT;
+
+/* These format the text now, and write it when the outermost region commits. */
+int ckpt_printf(const char *format, ...) __CKPT_NOEXCEPT
+    __attribute__((format(printf, 1, 2)));
+int ckpt_fprintf(FILE *stream, const char *format, ...) __CKPT_NOEXCEPT
+    __attribute__((format(printf, 2, 3)));
 
 /* Told why the program cannot go on, for instance because a rollback would not
  * be exact. The program aborts if the handler returns. */
