@@ -1,0 +1,1 @@
+void plain_set(int *where, int value) { *where = value; }

@@ -1,0 +1,81 @@
+// CKPT_PRESERVE, CKPT_UNTRACKED and bkp_memory.
+// RUN: %levels %t %cc %s
+#include "undo.h"
+
+struct Generator {
+  unsigned long state[4];
+};
+
+static int before, after;
+CKPT_PRESERVE int global;
+CKPT_PRESERVE static _Thread_local int per_thread;
+
+static NOINLINE void bump(int *counter) { ++*counter; }
+
+static NOINLINE void draw_and_undo(struct Generator *generator) {
+  start_ckpt();
+  generator->state[opaque(1)]++;
+  try_commit(false);
+}
+
+static void preserved(void) {
+  CKPT_PRESERVE int tries = 0;
+  CKPT_PRESERVE int lent = 0;
+  CKPT_PRESERVE static int lasting;
+  CKPT_PRESERVE struct Generator generator = {{0}};
+  do {
+    start_ckpt();
+    tries++, before++, global++, after++, lasting++;
+    bump(&lent), bump(&global), bump(&per_thread);
+  } while (!try_commit(tries == 3));
+  CHECK(before == 1 && after == 1);
+  CHECK(lent == 3 && global == 6 && per_thread == 3 && lasting == 3);
+  draw_and_undo(&generator);
+  CHECK(generator.state[1] == 1);
+}
+
+/* Its generator is likely to lie where the preserved one did. */
+static void no_longer_preserved(void) {
+  struct Generator many[20] = {0};
+  for (int i = 0; i < 20; i++) {
+    draw_and_undo(&many[i]);
+    CHECK(many[i].state[1] == 0);
+  }
+}
+
+static int lines;
+CKPT_UNTRACKED static void log_line(void) { bump(&lines); }
+
+CKPT_UNTRACKED static void log_in_own_region(int keep) {
+  start_ckpt();
+  lines += 10;
+  try_commit(keep);
+}
+
+CKPT_UNTRACKED static void scribble(char *text) { memset(text, '!', 8); }
+
+CKPT_UNTRACKED static void scribble_with_care(char *text) {
+  bkp_memory(text, 8);
+  scribble(text);
+}
+
+static void untracked(void) {
+  void (*volatile indirect)(void) = log_line;
+  char text[9] = "original";
+  CHECK_UNDONE(before, before++, log_line(), indirect(), log_in_own_region(1),
+               log_in_own_region(0), before++);
+  CHECK(lines == 12);
+  CHECK_UNDONE(text, bkp_memory(text, 8), scribble(text));
+  CHECK_UNDONE(text, scribble_with_care(text));
+
+  // Outside a region it does nothing.
+  scribble_with_care(text);
+  CHECK_UNDONE(before, before++);
+  CHECK(text[0] == '!');
+}
+
+int main(void) {
+  preserved();
+  no_longer_preserved();
+  untracked();
+}

@@ -1,0 +1,157 @@
+// Which locals a rollback restores, and the shapes that a region may have.
+// RUN: %levels %t %cc -std=c11 -pedantic -Wno-gnu %s
+// RUN: %levels %t %cxx -x c++ %s
+#include "undo.h"
+
+struct Pair {
+  long first[5], second;
+};
+
+static NOINLINE void set(int *where, int value) { *where = value; }
+
+static void declared_inside_keeps_its_value(void) {
+  int outside = 1;
+  for (int round = 0; round < 3; round++) {
+    start_ckpt();
+    int scalar = round, lent, array[4] = {0};
+    set(&lent, round + 10);
+    set(&array[opaque(2)], round + 20);
+    outside = 2;
+    try_commit(false);
+    CHECK(outside == 1 && scalar == round && lent == round + 10 &&
+          array[2] == round + 20);
+  }
+}
+
+static void first_assigned_inside(void) {
+  int last;
+  for (int round = 0; round < 2; round++) {
+    start_ckpt();
+    last = round + 5;
+    try_commit(round == 0);
+    CHECK(last == 5);
+  }
+}
+
+static NOINLINE struct Pair returned_from_inside(void) {
+  start_ckpt();
+  struct Pair made = {{0}, 7};
+  try_commit(false);
+  return made;
+}
+
+static NOINLINE struct Pair returned_from_outside(void) {
+  struct Pair made = {{0}, 7};
+  start_ckpt();
+  made.second = 8;
+  try_commit(false);
+  return made;
+}
+
+static NOINLINE int parameter(int value) {
+  start_ckpt();
+  value *= 2;
+  try_commit(false);
+  return value;
+}
+
+/* The early exits share the loop body's cleanup with the path that stays. */
+static NOINLINE int several_commits(int *values, int count) {
+  int sum = 0;
+  start_ckpt();
+  for (int i = 0; i < count; i++) {
+    int copy = values[i];
+    set(&values[i], 0);
+    sum += copy;
+    if (copy < 0) {
+      try_commit(false);
+      return sum - 100;
+    }
+    if (copy > 50) {
+      try_commit(true);
+      goto done;
+    }
+  }
+  try_commit(sum < 10);
+done:
+  return sum;
+}
+
+static void several_starts(int which) {
+  int x = 0;
+  if (which) {
+    x = 1;
+    start_ckpt();
+  } else {
+    start_ckpt();
+    x = 5;
+  }
+  x += 10;
+  try_commit(false);
+  CHECK(x == which);
+}
+
+static void region_spans_iterations(void) {
+  int sum = 0;
+  start_ckpt();
+  for (int i = 0; i < 3; i++) {
+    int lent;
+    set(&lent, i + 1);
+    sum += lent;
+    if (!try_commit(i != 2)) {
+      CHECK(lent == 3 && i == 1);
+      i = 2;
+    }
+    start_ckpt();
+  }
+  try_commit();
+  CHECK(sum == 3);
+}
+
+static void verdicts(void) {
+  int x = 0, calls = 0;
+  start_ckpt();
+  x = 1;
+  CHECK(try_commit());
+  start_ckpt();
+  x = 2;
+  CHECK(!try_commit(opaque(256), 512));
+  start_ckpt();
+  CHECK(try_commit(++calls, 1.0));
+  start_ckpt();
+  CHECK(try_commit(opaque(256)));
+  CHECK(x == 1 && calls == 1);
+}
+
+static void other_spelling(void) {
+  int x = 0;
+  start_instrument();
+  x = 1;
+  start_ckpt();
+  x = 2;
+  try_commit(false);
+  stop_instrument();
+  start_instrument();
+  x = 3;
+  stop_instrument(false);
+  CHECK(x == 1);
+}
+
+int main(void) {
+  declared_inside_keeps_its_value();
+  first_assigned_inside();
+  CHECK(returned_from_inside().second == 7);
+  CHECK(returned_from_outside().second == 7);
+  CHECK(parameter(4) == 4);
+
+  int fails[] = {1, -1}, stops[] = {1, 60, 2}, too_much[] = {9, 9};
+  CHECK(several_commits(fails, 2) == -100 && fails[0] == 1 && fails[1] == -1);
+  CHECK(several_commits(stops, 3) == 61 && stops[1] == 0 && stops[2] == 2);
+  CHECK(several_commits(too_much, 2) == 0 && too_much[1] == 9);
+
+  several_starts(opaque(0));
+  several_starts(opaque(1));
+  region_spans_iterations();
+  verdicts();
+  other_spelling();
+}

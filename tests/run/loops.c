@@ -1,0 +1,179 @@
+// A hoisted backup covers all that its loop writes, and nothing that the loop
+// does not touch. An untracked write to each untouched element stands in for
+// another thread's.
+// RUN: %levels %t %cc %s
+// RUN: %cc -O3 -march=native %s -o %t && %t
+// RUN: %cc -O2 -fno-vectorize -fno-unroll-loops %s -o %t && %t
+#include "undo.h"
+
+#include <sys/mman.h>
+
+enum { Size = 3 * 1024, Theirs = -7 };
+/* Between two pages that are not mapped. */
+static int *data;
+
+typedef void Loop(int *first, int count);
+#define LOOP(name) static NOINLINE void name(int *a, int n)
+
+LOOP(upwards) {
+  for (int i = 0; i < n; i++)
+    a[i] += 5;
+}
+LOOP(downwards) {
+  for (int i = n - 1; i >= 0; i--)
+    a[i] *= 3;
+}
+LOOP(pointer_walk) {
+  for (int *end = a + n; a != end; a++)
+    *a = ~*a;
+}
+LOOP(conditional) {
+  for (int i = 0; i < n; i++)
+    if (a[i] % 3)
+      a[i] = 1;
+}
+LOOP(carried_load) {
+  for (int i = 0; i + 1 < n; i++)
+    if (a[i] < a[i + 1]) {
+      int t = a[i];
+      a[i] = a[i + 1];
+      a[i + 1] = t;
+    }
+}
+LOOP(partition) {
+  for (int i = 0, low = 0; i < n; i++)
+    if (a[i] % 2) {
+      int t = a[i];
+      a[i] = a[low];
+      a[low++] = t;
+    }
+}
+LOOP(rows) {
+  for (int r = 0; r < 2; r++)
+    for (int c = 0; c < n / 2; c++)
+      a[r * (n / 2) + c] -= r + 1;
+}
+LOOP(cleared_then_scattered) {
+  memset(a, 0, n / 2 * sizeof *a);
+  for (int i = 0; i < n; i++)
+    a[i * 7 % n]++;
+}
+LOOP(exit_before_store) {
+  int last = n ? a[n - 1] : 0;
+  for (int i = 0; n && i < opaque(1 << 30) && a[i] != last; i++)
+    a[i] = 0;
+}
+LOOP(exit_after_store) {
+  if (n == 0)
+    return;
+  for (int last = a[n - 1], old = 0; old != last; a++)
+    old = *a, *a = 0;
+}
+LOOP(conditional_until_exit) {
+  for (int last = n ? a[n - 1] : 0; n && *a != last; a++)
+    if (*a % 5 == 0)
+      *a = 0;
+}
+LOOP(shift_up) {
+  int first = n ? a[0] : 0;
+  for (int i = n - 2; i >= -5 && n > 1 && a[i] != first; i--)
+    a[i + 1] = a[i];
+}
+LOOP(shift_up_to_the_count) {
+  for (int i = n - 2; i >= 0 && a[i] > 0; i--)
+    a[i + 1] = a[i];
+}
+LOOP(twice) {
+  shift_up_to_the_count(a + n / 2, n - n / 2);
+  exit_after_store(a, n);
+  upwards(a, n);
+}
+
+/* These two touch only even elements. */
+LOOP(strided) {
+  for (int i = 0; i < n; i += 2)
+    a[i] = 0;
+}
+LOOP(conditional_unread) {
+  for (int i = 0; i < n; i++)
+    if (opaque(i) % 2 == 0)
+      a[i] = 0;
+}
+
+static bool is_touched(int i, int first, int count, int step) {
+  return i >= first && i < first + count && (i - first) % step == 0;
+}
+
+CKPT_UNTRACKED static void write_the_rest(int first, int count, int step) {
+  for (int i = 0; i < Size; i++)
+    if (!is_touched(i, first, count, step))
+      data[i] = Theirs;
+}
+
+static void reset(void) {
+  for (int i = 0; i < Size; i++)
+    data[i] = i + 1;
+}
+
+static void check_at(Loop *loop, int first, int count, int step) {
+  static int plain[Size];
+  reset();
+  loop(data + first, count);
+  memcpy(plain, data, sizeof plain);
+
+  reset();
+  start_ckpt();
+  loop(data + first, count);
+  for (int i = 0; i < Size; i++)
+    CHECK(data[i] == plain[i]);
+  write_the_rest(first, count, step);
+  try_commit(false);
+  for (int i = 0; i < Size; i++)
+    CHECK(data[i] == (is_touched(i, first, count, step) ? i + 1 : Theirs));
+}
+
+static void check(Loop *loop, int step) {
+  for (int count = 0; count <= Size; count += count < 170 ? 1 : 1451) {
+    check_at(loop, 0, count, step);
+    check_at(loop, (Size - count) / 3, count, step);
+    check_at(loop, Size - count, count, step);
+  }
+}
+
+static NOINLINE void flag_if_found(const int *a, int n, int *found) {
+  for (int i = 0; i < n; i++)
+    if (a[i] == 9)
+      ++*found;
+}
+
+int main(void) {
+  char *pages =
+      mmap(NULL, 5 * 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  data = (int *)(pages + 4096);
+  mprotect(data, Size * sizeof *data, PROT_READ | PROT_WRITE);
+
+  Loop *dense[] = {upwards,
+                   downwards,
+                   pointer_walk,
+                   conditional,
+                   carried_load,
+                   partition,
+                   rows,
+                   cleared_then_scattered,
+                   exit_before_store,
+                   exit_after_store,
+                   conditional_until_exit,
+                   shift_up,
+                   shift_up_to_the_count,
+                   twice};
+  for (size_t i = 0; i < sizeof dense / sizeof *dense; i++)
+    check(dense[i], 1);
+  check(strided, 2);
+  check(conditional_unread, 2);
+
+  // A scalar that is never written is never read either.
+  reset();
+  int found = 0;
+  CHECK_UNDONE(found, flag_if_found(data, opaque(8), NULL),
+               flag_if_found(data, opaque(100), &found));
+}

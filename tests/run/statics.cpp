@@ -1,0 +1,39 @@
+// A function-local static that is first initialised in a region.
+// RUN: %levels %t %cxx %s
+// RUN: %cxx -O1 -fsanitize=address %s -o %t && %t
+// RUN: not --crash %t entangled 2>&1 | FileCheck %s
+// CHECK: cannot roll back: the region ran the initialiser of a static variable
+#include "undo.h"
+
+#include <ckpt/ckpt.hpp>
+
+#include <thread>
+#include <vector>
+
+static int nextId = 1;
+
+template <int> static std::vector<int> &table() {
+  static std::vector<int> values(100, nextId++);
+  return values;
+}
+
+static std::vector<int> &perThread() {
+  thread_local std::vector<int> values(100, 3);
+  return values;
+}
+
+int main(int argc, char **) {
+  // With one thread, the initialisation is undone and done again.
+  ckpt::attempt([] { return table<0>().empty() || perThread().empty(); });
+  CHECK(nextId == 1);
+  ckpt::attempt([] { table<0>(); });
+  CHECK(table<0>()[99] == 1 && nextId == 2 && perThread()[99] == 3);
+
+  // With more, it stands, though what the region does next is undone.
+  std::thread([] {}).join();
+  ckpt::attempt([] { return table<1>().push_back(9), false; });
+  CHECK(nextId == 3 && table<1>() == std::vector<int>(100, 2));
+
+  if (argc > 1)
+    ckpt::attempt([] { return nextId = 50, table<2>().empty(); });
+}
