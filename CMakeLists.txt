@@ -22,6 +22,7 @@ add_library(ckpt_warnings INTERFACE)
 target_compile_options(ckpt_warnings INTERFACE
   -Wall -Wextra $<$<BOOL:${CKPT_WERROR}>:-Werror>)
 
+include(cmake/Lint.cmake)
 include(cmake/Toolchain.cmake)
 
 add_subdirectory(ckpt-runtime)
@@ -30,6 +31,7 @@ add_subdirectory(tools)
 
 if(CKPT_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(sorting-bench)
   add_subdirectory(tests)
 endif()

@@ -5,6 +5,12 @@ else()
   message(STATUS "GoogleTest was not found: leaving out the unit tests")
 endif()
 
+file(GLOB_RECURSE programs CONFIGURE_DEPENDS *.c *.cpp)
+list(FILTER programs EXCLUDE REGEX "/tests/unit/")
+ckpt_lint_only(ckpt_tests_lint ${programs})
+target_include_directories(ckpt_tests_lint PRIVATE cases)
+set_target_properties(ckpt_tests_lint PROPERTIES CXX_STANDARD 20)
+
 find_program(CKPT_LIT NAMES lit lit.py
   HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/build/utils/lit)
 if(NOT CKPT_LIT)

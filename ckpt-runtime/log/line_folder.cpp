@@ -11,6 +11,10 @@ static uint64_t lineHeader(uintptr_t address, unsigned tag) {
   return makeHeader(address & ~(LineSize - 1), tag);
 }
 
+static bool holdsOldBytes(uint64_t header) {
+  return header >> abi::TagShift == LineTag;
+}
+
 uint32_t &LineFolder::slotFor(uint64_t header) {
   size_t at = (header / LineSize * 0x9E3779B97F4A7C15) >>
               (__builtin_clzll(index.size()) + 1);
@@ -24,12 +28,16 @@ LineRecord &LineFolder::lineFor(uint64_t header) {
   if (slot != 0)
     return lines[slot - 1];
 
+  // The record of a line of sums starts with their old values.
+  if (!holdsOldBytes(header))
+    lines.push({{}, 0, 0});
   LineRecord &line = lines.push({{}, 0, header});
   slot = lines.size();
   if (2 * lines.size() > index.size()) {
     index.assign(4 * index.size(), 0);
     for (size_t i = 0; i < lines.size(); ++i)
-      slotFor(lines[i].header) = i + 1;
+      if (lines[i].header != 0)
+        slotFor(lines[i].header) = i + 1;
   }
   return line;
 }
@@ -51,24 +59,18 @@ void LineFolder::addBytes(Range range, const char *old) {
   }
 }
 
-void LineFolder::addSum(const Record &record, Range integer, uint64_t delta) {
+void LineFolder::addSum(Range integer, const char *old, uint64_t delta) {
   size_t offset = integer.begin % LineSize, width = integer.size();
-  auto addTo = [&](LineRecord &line, uint64_t amount) {
-    uint64_t sum = load(reinterpret_cast<char *>(&line) + offset) + amount;
-    std::memcpy(line.bytes + offset, &sum, width);
-  };
-
   // A later plain write will put back a value that includes the sum.
   uint32_t slot = slotFor(lineHeader(integer.begin, LineTag));
-  if (slot != 0 && (lines[slot - 1].mask & byteMask(offset, width))) {
-    if (record.kind == Record::Added)
-      addBytes(integer, record.payload);
-    else
-      addTo(lines[slot - 1], -delta);
-    return;
-  }
-  unsigned tag = AddedLineTag + __builtin_ctzll(width);
-  addTo(lineFor(lineHeader(integer.begin, tag)), delta);
+  if (slot != 0 && (lines[slot - 1].mask & byteMask(offset, width)))
+    return addBytes(integer, old);
+
+  LineRecord &sums =
+      lineFor(lineHeader(integer.begin, AddedLineTag + __builtin_ctzll(width)));
+  delta += load(reinterpret_cast<char *>(&sums) + offset);
+  std::memcpy(sums.bytes + offset, &delta, width);
+  std::memcpy((&sums - 1)->bytes + offset, old, width);
 }
 
 [[gnu::flatten]] void LineFolder::fold(const char *begin, char *end) {
@@ -76,8 +78,10 @@ void LineFolder::addSum(const Record &record, Range integer, uint64_t delta) {
   index.assign(64, 0);
   forEachRecord(begin, end, [&](const Record &record) {
     record.forEachRun([&](Range run, const char *old) { addBytes(run, old); });
-    record.forEachSum(
-        [&](Range integer, uint64_t delta) { addSum(record, integer, delta); });
+    record.forEachSum([&](Range integer, uint64_t delta) {
+      addSum(integer, record.payload + (integer.begin - record.range.begin),
+             delta);
+    });
   });
 }
 
@@ -86,7 +90,7 @@ void LineFolder::writeResult(char *to) const {
   // they are from before it.
   for (bool oldBytes : {true, false})
     for (const LineRecord &line : lines)
-      if ((line.header >> abi::TagShift == LineTag) == oldBytes) {
+      if (holdsOldBytes(line.header) == oldBytes) {
         store(to, line);
         to += sizeof line;
       }

@@ -21,7 +21,7 @@ public:
 
 private:
   void addBytes(Range range, const char *old);
-  void addSum(const Record &record, Range integer, uint64_t delta);
+  void addSum(Range integer, const char *old, uint64_t delta);
 
   uint32_t &slotFor(uint64_t header);
   LineRecord &lineFor(uint64_t header);

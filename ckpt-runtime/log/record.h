@@ -6,7 +6,8 @@
 //   Long         `lead` unused bytes, `size` old bytes, padding; lead; size
 //   Line         a cache line of old bytes; a mask of the ones that count
 //   Added + n    old value; what was atomically added to the 2^n-byte integer
-//   AddedLine+n  a cache line of such sums; an unused word
+//   AddedLine+n  a cache line of such old values; two unused words;
+//                a cache line of such sums; an unused word
 //   Void         nothing; the address field is the record's length
 #ifndef CKPT_RUNTIME_LOG_RECORD_H
 #define CKPT_RUNTIME_LOG_RECORD_H
@@ -114,12 +115,13 @@ struct Record {
       return fixed(Void, 0, 0, address);
     if (tag >= AddedLineTag)
       return fixed(AddedLine, 1 << (tag - AddedLineTag), LineSize,
-                   sizeof(LineRecord));
+                   2 * sizeof(LineRecord));
     unsigned width = 1 << (tag - AddedTag);
     return fixed(Added, width, width, sizeof(AddedRecord));
   }
 
   uint64_t mask() const { return load(payload + LineSize); }
+  char *sums() const { return payload + sizeof(LineRecord); }
 
   /// Calls visit(range, oldBytes) on each run of bytes whose old value the
   /// record holds. Sums of atomic additions hold none.
@@ -146,8 +148,8 @@ struct Record {
     if (kind != AddedLine)
       return;
     for (size_t offset = 0; offset < LineSize; offset += width) {
-      // The mask word follows the line, so this load stays in the record.
-      uint64_t delta = load(payload + offset) & byteMask(0, 8 * width);
+      // An unused word follows the line, so this load stays in the record.
+      uint64_t delta = load(sums() + offset) & byteMask(0, 8 * width);
       if (delta != 0)
         visit(Range{range.begin + offset, range.begin + offset + width}, delta);
     }

@@ -10,10 +10,10 @@ __thread ckpt::abi::Log __ckpt_log __attribute__((tls_model("initial-exec")));
 namespace ckpt::rt {
 
 /// The budget. With the counter's bitmap and the folder's tables, which take
-/// under two lines for each line, it stays within the promised 4 MiB plus eight
-/// times the lines touched.
+/// under four lines for each line, it stays within the promised 4 MiB plus
+/// eight times the lines touched.
 constexpr size_t FixedBudget = size_t(3) << 20;
-constexpr size_t BudgetPerLine = 5 * LineSize;
+constexpr size_t BudgetPerLine = 4 * LineSize;
 
 void UndoLog::append(Range range) {
   reserve(longRecordSize(range.size()));
@@ -142,7 +142,7 @@ void UndoLog::forget(Range object, Position since) {
                       store(record.payload + LineSize,
                             record.mask() & ~byteMask(offset, common.size()));
                     else if (record.kind == Record::AddedLine)
-                      std::memset(record.payload + offset, 0, common.size());
+                      std::memset(record.sums() + offset, 0, common.size());
                     else
                       store(end - 8, makeHeader(end - record.start, VoidTag));
                   }

@@ -87,17 +87,22 @@ private:
   int responseFiles = 0;
 };
 
-void checkPassList(const std::string &list) {
+/// Takes the passes by their full names too.
+std::string checkedPassList(const std::string &list) {
   if (list == "none")
-    return;
+    return list;
+  std::string checked = "none";
   std::istringstream names(list + ",");
-  for (std::string name; std::getline(names, name, ',');)
-    if (!isOneOf(after("ckpt-", name).value_or(name),
-                 {"inline", "hoist", "aggregate", "rbe"}))
+  for (std::string name; std::getline(names, name, ',');) {
+    name = after("ckpt-", name).value_or(name);
+    checked += "," + name;
+    if (!isOneOf(name, {"inline", "hoist", "aggregate", "rbe"}))
       throw std::runtime_error(
           "unknown optimisation '" + name +
           "' in --ckpt-passes; give 'none', or some of inline, hoist, "
           "aggregate and rbe");
+  }
+  return checked;
 }
 
 Arguments pluginOption(const std::string &option) {
@@ -105,10 +110,8 @@ Arguments pluginOption(const std::string &option) {
 }
 
 Arguments translate(const std::string &option) {
-  if (std::optional<std::string> list = after("--ckpt-passes=", option)) {
-    checkPassList(*list);
-    return pluginOption("-ckpt-passes=" + *list);
-  }
+  if (std::optional<std::string> list = after("--ckpt-passes=", option))
+    return pluginOption("-ckpt-passes=" + checkedPassList(*list));
   if (std::optional<std::string> path = after("--ckpt-effects=", option))
     return pluginOption("-ckpt-effects=" + *path);
   throw std::runtime_error("unknown option '" + option + "'; see --help");

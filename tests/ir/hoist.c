@@ -1,0 +1,112 @@
+// Each function is compiled as a twin, and each of its backups gets one remark.
+// tests/run/loops.c checks that the results are right.
+// RUN: %cc -O2 -fno-vectorize -fno-unroll-loops -fno-builtin --ckpt-passes=hoist -fno-caret-diagnostics \
+// RUN:   -Rpass=ckpt -Rpass-missed=ckpt -S -emit-llvm %s -o %t.ll 2>&1 \
+// RUN:   | sort -t: -k2,2n -s | FileCheck %s --implicit-check-not=remark:
+// RUN: FileCheck %s -check-prefix=IR < %t.ll
+
+void unknown(void);
+
+void scalar(int *sum, const int *a, int n) {
+  for (int i = 0; i < n; i++)
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: hoisted {{.*}} because its address is invariant
+    *sum += a[i];
+}
+
+void scalar_that_may_be_null(int *count, const int *a, int n) {
+  for (int i = 0; i < n; i++)
+    if (a[i])
+      // CHECK: :[[#@LINE+1]]:{{.*}} remark: hoisted {{.*}} after the first time that it runs
+      ++*count;
+}
+
+// IR-DAG: [[BYTES:%[0-9]+]] = shl nuw nsw i64 %{{.*}}, 3
+// IR-DAG: call void @__ckpt_backup(ptr %0, i64 [[BYTES]])
+void range(long *a, int n) {
+  for (int i = 0; i < n; i++)
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: hoisted {{.*}} as one range
+    a[i] = i;
+}
+
+void range_with_gaps(int *a, long n) {
+  for (long i = 0; i < n; i++)
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: backup not hoisted: it is not in an unbroken range
+    a[2 * i] = 1;
+}
+
+void range_with_call(int *a, int n) {
+  for (int i = 0; i < n; i++) {
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: backup not hoisted: the loop has a call that may not return
+    a[i] = 1;
+    unknown();
+  }
+}
+
+void pointer_walk(int *p, const int *end) {
+  while (p != end)
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: hoisted {{.*}} as one range
+    *p++ = 1;
+}
+
+void nested(int (*a)[100], int n) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < 100; j++)
+      // CHECK-COUNT-2: :[[#@LINE+1]]:{{.*}} remark: hoisted {{.*}} as one range
+      a[i][j] = j;
+}
+
+void nested_with_gaps(int (*a)[100], int n) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < 99; j++)
+      // CHECK: :[[#@LINE+2]]:{{.*}} remark: hoisted {{.*}} as one range
+      // CHECK: :[[#@LINE+1]]:{{.*}} remark: backup not hoisted
+      a[i][j] = j;
+}
+
+void conditional(int *a, int n) {
+  for (int i = 0; i < n; i++)
+    if (a[i] < 0)
+      // CHECK: :[[#@LINE+1]]:{{.*}} remark: hoisted {{.*}} as one range
+      a[i] = 0;
+}
+
+void conditional_unread(int *a, const int *b, int n) {
+  for (int i = 0; i < n; i++)
+    if (b[i] < 0)
+      // CHECK: :[[#@LINE+1]]:{{.*}} remark: backup not hoisted: it is not in an unbroken range
+      a[i] = 0;
+}
+
+// IR-DAG: call ptr @__ckpt_window_up(
+// IR-DAG: call void @__ckpt_trim_up(
+void early_exit(char *text) {
+  for (; *text; text++)
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: hoisted {{.*}} a chunk at a time
+    *text ^= 32;
+}
+
+void early_exit_unread(char *out, const char *text) {
+  for (; *text; text++, out++)
+    if (*text == 'a')
+      // CHECK: :[[#@LINE+1]]:{{.*}} remark: backup not hoisted: the loop may skip elements
+      *out = 1;
+}
+
+void scatter_in_what_is_read(int *a, int n) {
+  for (int i = 0; i < n; i++)
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: hoisted {{.*}} in a range that the loop reads
+    a[a[i]] = i;
+}
+
+void scatter_elsewhere(int *out, const int *a, int n) {
+  for (int i = 0; i < n; i++)
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: backup not hoisted
+    out[a[i]] = i;
+}
+
+void scatter_in_what_was_cleared(int *out, const int *a, int n) {
+  __builtin_memset(out, 0, 4000);
+  for (int i = 0; i < n; i++)
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: hoisted {{.*}} in an earlier range
+    out[a[i]] = i;
+}
