@@ -27,6 +27,8 @@ target_compile_options(ckpt_runtime_objects PRIVATE
   -fno-exceptions -fno-rtti -fno-threadsafe-statics -funwind-tables
   -fno-semantic-interposition)
 
+add_subdirectory(verify)
+
 add_library(ckpt_static STATIC $<TARGET_OBJECTS:ckpt_runtime_objects>)
 add_library(ckpt_shared SHARED $<TARGET_OBJECTS:ckpt_runtime_objects>)
 set_target_properties(ckpt_static ckpt_shared PROPERTIES

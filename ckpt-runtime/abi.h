@@ -47,6 +47,9 @@ struct Twin {
 /// Calls __ckpt_keep for each CKPT_PRESERVE global of one translation unit.
 using KeepGlobals = void (*)();
 
+/// Calls __ckpt_verify_object for each global of one translation unit.
+using ListGlobals = void (*)();
+
 /// The tables of one executable or shared library.
 struct Image {
   const Twin *twinsBegin, *twinsEnd;
@@ -126,6 +129,14 @@ void __ckpt_unpreserve(const void *address);
 /// These bracket setjmp. The second runs only when a longjmp arrives.
 uint64_t __ckpt_before_setjmp();
 void __ckpt_after_longjmp(uint64_t token);
+
+/// For --ckpt-verify.
+void __ckpt_verify_register(ckpt::abi::ListGlobals list);
+void __ckpt_verify_unregister(ckpt::abi::ListGlobals list);
+/// Adds an object to the snapshot of the region that opens next.
+void __ckpt_verify_object(const void *address, size_t size, const char *name);
+/// Says that a CKPT_UNTRACKED function is running.
+void __ckpt_verify_untracked();
 }
 
 #endif

@@ -23,4 +23,4 @@ target_link_libraries(ckpt_llvm INTERFACE LLVM)
 # For custom commands that build with ckpt: the drivers, and what to depend on.
 set(CKPT_CC ${PROJECT_BINARY_DIR}/bin/ckpt-cc)
 set(CKPT_CXX ${PROJECT_BINARY_DIR}/bin/ckpt-c++)
-set(CKPT_TOOLCHAIN ckpt-cc ckpt-cxx CkptPasses ckpt_static ckpt_shared)
+set(CKPT_TOOLCHAIN ckpt-cc ckpt-cxx CkptPasses ckpt_static ckpt_shared ckpt_verify)

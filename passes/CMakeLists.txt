@@ -20,6 +20,7 @@ add_library(CkptPasses MODULE
   instrument/inline_asm.cpp
   instrument/instrument.cpp
   instrument/twins.cpp
+  instrument/verify.cpp
   instrument/writes.cpp
   optimize/addresses.cpp
   optimize/aggregate.cpp

@@ -3,6 +3,7 @@
 #include "language/exceptions.h"
 #include "region/context.h"
 #include "support/failure.h"
+#include "verify/verify.h"
 
 #include <ckpt/ckpt.h>
 
@@ -73,9 +74,12 @@ void runRollbackActions(size_t first) {
       action.run();
 
   size_t kept = first;
-  for (size_t i = first; i < actions.size(); ++i)
+  for (size_t i = first; i < actions.size(); ++i) {
+    if (actions[i].kind == Action::RollbackHook && verify::enabled())
+      verify::noteUntrackedCode();
     if (std::exchange(actions[i].survives, false))
       actions[kept++] = actions[i];
+  }
   actions.truncate(kept);
 }
 

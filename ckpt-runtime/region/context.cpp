@@ -1,6 +1,7 @@
 #include "region/context.h"
 
 #include "support/failure.h"
+#include "verify/verify.h"
 
 #include <cstring>
 #include <pthread.h>
@@ -18,6 +19,7 @@ static void releaseThread(void *) {
     other.context.release();
   thread.setAside.release();
   thread.preservedLocals.release();
+  verify::releaseThread();
   thread = {};
   __ckpt_log = {};
 }

@@ -79,6 +79,13 @@ inline Context &context() { return thisThread.context; }
 inline bool isContextTaken() { return __ckpt_log.state >= abi::State::Plain; }
 inline bool isRegionOpen() { return isContextTaken() && !context().isEnding; }
 
+/// Grows with each region that opens, in any of the thread's contexts.
+inline uint32_t openRegions() {
+  return isContextTaken()
+             ? 1 + context().levels.size() + (thisThread.setAsideCount << 24)
+             : 0;
+}
+
 /// Arranges for the thread's memory to be released when it ends.
 void releaseAtThreadExit();
 

@@ -22,12 +22,6 @@ void __ckpt_preserve(const void *address, size_t size) {
   thisThread.preservedLocals.push(Range::of(address, size));
 }
 
-static uint32_t openRegions() {
-  return isContextTaken()
-             ? 1 + context().levels.size() + (thisThread.setAsideCount << 24)
-             : 0;
-}
-
 extern "C" size_t __ckpt_jmp_buf_size(int64_t savesSignalMask) {
   return savesSignalMask ? sizeof(jmp_buf) : sizeof(__jmp_buf) + sizeof(int);
 }

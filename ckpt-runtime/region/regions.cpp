@@ -6,6 +6,7 @@
 #include "support/failure.h"
 #include "support/stats.h"
 #include "support/symbol_name.h"
+#include "verify/verify.h"
 
 #include <csignal>
 
@@ -40,6 +41,13 @@ static void countRegionEnd(bool committed) {
   stats::noteBackups(count, bytes);
 }
 
+static void observeCommit() {
+  if (stats::enabled)
+    countRegionEnd(true);
+  if (verify::enabled())
+    verify::dropSnapshot();
+}
+
 static void undoWrites(uintptr_t liveStack) {
   Context &current = context();
   if (UnknownCode code = current.unknown)
@@ -58,6 +66,8 @@ static void undoWrites(uintptr_t liveStack) {
     exemptForActions(liveStack);
   current.exempt.seal();
   restore(current.log.innermostSegment(), __ckpt_log.cursor, current.exempt);
+  if (verify::enabled())
+    verify::compareSnapshot(current.exempt);
   current.exempt.clear();
 }
 
@@ -72,8 +82,9 @@ static void endOutermost() {
   context().unknown = {};
   context().actions.clear();
   context().log.reset();
-  // Counting needs every region to come through here.
-  __ckpt_log.state = stats::enabled ? abi::State::Unready : abi::State::Idle;
+  // Counting and verifying need every region to come through here.
+  __ckpt_log.state = stats::enabled || verify::enabled() ? abi::State::Unready
+                                                         : abi::State::Idle;
   if (thisThread.setAsideCount != 0)
     resumeContext();
 }
@@ -90,12 +101,13 @@ static void endOutermost() {
     setContextAside();
   }
   openOutermost(stack, abi::State::Busy);
+  if (verify::enabled())
+    verify::takeSnapshot(stack);
 }
 
 [[gnu::noinline]] static void commitSlowly() {
   checkOutermost();
-  if (stats::enabled)
-    countRegionEnd(true);
+  observeCommit();
   runCommitActions();
   endOutermost();
 }
@@ -129,6 +141,8 @@ void __ckpt_begin_nested() {
   current.log.pushSegment();
   noteFrame(CKPT_CALLER_STACK);
   __ckpt_log.state = abi::State::Busy;
+  if (verify::enabled())
+    verify::takeSnapshot(CKPT_CALLER_STACK);
 }
 
 static void checkNested() {
@@ -139,8 +153,7 @@ static void checkNested() {
 
 void __ckpt_commit_nested() {
   checkNested();
-  if (stats::enabled)
-    countRegionEnd(true);
+  observeCommit();
   Context &current = context();
   if (UnknownCode earlier = current.levels.pop().outerUnknown)
     current.unknown = earlier;

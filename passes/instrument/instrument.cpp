@@ -10,6 +10,7 @@
 
 #include "effects/apply.h"
 #include "instrument/twins.h"
+#include "instrument/verify.h"
 #include "instrument/writes.h"
 #include "passes.h"
 #include "support/backup.h"
@@ -194,6 +195,7 @@ PreservedAnalyses InstrumentPass::run(Module &M, ModuleAnalysisManager &) {
   if (!claimModule(M, "ckpt.instrumented"))
     return PreservedAnalyses::all();
 
+  addVerification(M);
   SmallVector<Function *> WithRegions;
   for (Function &F : M)
     if (any_of(instructions(F), rt::isBegin))

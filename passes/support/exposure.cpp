@@ -60,6 +60,8 @@ void exposeGlobals(Module &M, ArrayRef<Function *> WithRegions) {
                                              ExposedGlobals));
 }
 
+bool isExposure(const Value &V) { return calleeName(V) == ExposeFunction; }
+
 void removeExposure(Module &M) {
   if (Function *Expose = M.getFunction(ExposeFunction)) {
     while (!Expose->use_empty())

@@ -16,6 +16,8 @@ void exposePointers(llvm::IRBuilderBase &B,
 void exposeGlobals(llvm::Module &M,
                    llvm::ArrayRef<llvm::Function *> WithRegions);
 
+bool isExposure(const llvm::Value &V);
+
 void removeExposure(llvm::Module &M);
 
 } // namespace ckpt

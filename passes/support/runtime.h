@@ -86,6 +86,10 @@ CKPT_RUNTIME_FUNCTION(Preserve, __ckpt_preserve);
 CKPT_RUNTIME_FUNCTION(Unpreserve, __ckpt_unpreserve);
 CKPT_RUNTIME_FUNCTION(BeforeSetjmp, __ckpt_before_setjmp);
 CKPT_RUNTIME_FUNCTION(AfterLongjmp, __ckpt_after_longjmp);
+CKPT_RUNTIME_FUNCTION(VerifyRegister, __ckpt_verify_register);
+CKPT_RUNTIME_FUNCTION(VerifyUnregister, __ckpt_verify_unregister);
+CKPT_RUNTIME_FUNCTION(VerifyObject, __ckpt_verify_object);
+CKPT_RUNTIME_FUNCTION(VerifyUntracked, __ckpt_verify_untracked);
 #undef CKPT_RUNTIME_FUNCTION
 
 inline bool isRuntimeCall(const llvm::Value &V) {

@@ -114,6 +114,8 @@ Arguments translate(const std::string &option) {
     return pluginOption("-ckpt-passes=" + checkedPassList(*list));
   if (std::optional<std::string> path = after("--ckpt-effects=", option))
     return pluginOption("-ckpt-effects=" + *path);
+  if (option == "--ckpt-verify")
+    return pluginOption("-ckpt-verify");
   throw std::runtime_error("unknown option '" + option + "'; see --help");
 }
 
@@ -152,6 +154,20 @@ Arguments linkArguments(const Job &job, const fs::path &prefix) {
   return arguments;
 }
 
+Arguments verifyArguments(const Job &job, const Arguments &passed,
+                          const fs::path &prefix) {
+  for (const std::string &argument : passed)
+    if (argument == "-static" ||
+        (after("-fsanitize=", argument) && argument != "-fsanitize=undefined"))
+      throw std::runtime_error(
+          "--ckpt-verify watches the allocator, so it cannot be used with " +
+          argument);
+  if (!job.links() || job.makesSharedLibrary())
+    return {};
+  return {"-Wl,--push-state,--whole-archive", "-Xlinker",
+          prefix / "lib/libckpt_verify.a", "-Wl,--pop-state"};
+}
+
 } // namespace
 
 Arguments clangArguments(const Arguments &user, const fs::path &prefix) {
@@ -165,7 +181,10 @@ Arguments clangArguments(const Arguments &user, const fs::path &prefix) {
   }
   passed.insert(passed.end(), inputsOnly, user.end());
 
-  if (Job job(passed); job.links())
+  Job job(passed);
+  if (std::find(user.begin(), inputsOnly, "--ckpt-verify") != inputsOnly)
+    append(added, verifyArguments(job, passed, prefix));
+  if (job.links())
     append(added, linkArguments(job, prefix));
 
   Arguments all = {"--start-no-unused-arguments"};

@@ -18,6 +18,7 @@ static void printHelp() {
       "  --ckpt-passes=LIST   the optimisations to run: none, or some of\n"
       "                       inline,hoist,aggregate,rbe (default: all)\n"
       "  --ckpt-effects=FILE  a table of what library functions write\n"
+      "  --ckpt-verify        check each rollback against a snapshot (slow)\n"
       "  -Rpass=ckpt          report each optimisation of a backup\n"
       "  -Rpass-missed=ckpt   report each that was not possible, and why\n"
       "\n"
