@@ -125,6 +125,10 @@ private:
     return all_of(Objects, [&](const Value *Object) {
       if (auto *Parameter = dyn_cast<Argument>(Object))
         return Parameter->hasByValAttr() && !IsInOwnRegion;
+      // Coverage should count what ran, rolled back or not.
+      if (isa<GlobalVariable>(Object))
+        return Object->getName().starts_with("__profc_") ||
+               Object->getName().starts_with("__llvm_gcov_ctr");
       return isa<AllocaInst>(Object) &&
              !(IsInOwnRegion && Escaping.contains(Object));
     });
@@ -155,7 +159,10 @@ private:
       Target = Alias->getAliasee();
     auto *Callee = dyn_cast<Function>(Target);
 
-    const Effects *Described = Callee ? Table.find(*Callee) : nullptr;
+    const Effects *Described =
+        Callee && !Callee->hasFnAttribute(UntrackedAttribute)
+            ? Table.find(*Callee)
+            : nullptr;
     if (Described && !fitsEffects(Call, *Described))
       Described = nullptr;
     Value *Twin = Callee && !Described ? AllTwins.forCall(*Callee) : nullptr;

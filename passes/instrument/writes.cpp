@@ -195,7 +195,6 @@ private:
     case Intrinsic::clear_cache:
       return true;
     default:
-      // Profile counters should count what ran, rolled back or not.
       return I.isAssumeLikeIntrinsic() || isa<InstrProfInstBase>(I) ||
              I.isLaunderOrStripInvariantGroup();
     }

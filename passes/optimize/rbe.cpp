@@ -147,9 +147,10 @@ private:
   bool covers(Backup Earlier, int64_t EarlierOffset, Backup B, int64_t Offset) {
     if (Offset < EarlierOffset)
       return false;
-    if (Earlier.constantSize() && B.constantSize())
-      return Offset + *B.constantSize() <=
-             EarlierOffset + *Earlier.constantSize();
+    std::optional<int64_t> Has = Earlier.constantSize(),
+                           Needs = B.constantSize();
+    if (Has && Needs)
+      return Offset + *Needs <= EarlierOffset + *Has;
     return Offset == EarlierOffset &&
            SE.isKnownPredicate(ICmpInst::ICMP_ULE, SE.getSCEV(B.size()),
                                SE.getSCEV(Earlier.size()));

@@ -1,6 +1,8 @@
 #include "prepare/cleanup_paths.h"
 
+#include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/IR/CFG.h"
+#include "llvm/IR/Constants.h"
 
 using namespace llvm;
 

@@ -38,7 +38,8 @@ bool rt::mayUseLog(const Instruction &I) {
   auto *Call = dyn_cast<CallBase>(&I);
   if (!Call || isa<IntrinsicInst>(Call))
     return false;
-  return isModSet(Call->getMemoryEffects().getModRef(IRMemLocation::Other));
+  return Call->mayThrow() || !Call->willReturn() ||
+         isModSet(Call->getMemoryEffects().getModRef(IRMemLocation::Other));
 }
 
 bool claimModule(Module &M, StringRef Name) {

@@ -57,7 +57,7 @@ namespace rt {
 
 #define CKPT_RUNTIME_FUNCTION(Variable, Name)                                  \
   inline constexpr RuntimeFunction Variable(                                   \
-      #Name, static_cast<decltype(&Name)>(nullptr))
+      #Name, static_cast<decltype(&(Name))>(nullptr))
 CKPT_RUNTIME_FUNCTION(Begin, __ckpt_begin);
 CKPT_RUNTIME_FUNCTION(Commit, __ckpt_commit);
 CKPT_RUNTIME_FUNCTION(Rollback, __ckpt_rollback);
@@ -110,7 +110,8 @@ inline bool isWindowCall(const llvm::Value &V) {
          TrimUp.isCalledBy(V) || TrimDown.isCalledBy(V);
 }
 
-/// Whether \p I is a call that may read or move the log's cursor.
+/// Whether \p I is a call that may read or move the log's cursor, or
+/// leave for code that does.
 bool mayUseLog(const llvm::Instruction &I);
 
 } // namespace rt
