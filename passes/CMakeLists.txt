@@ -31,6 +31,7 @@ add_library(CkptPasses MODULE
   optimize/hoist_filters.cpp
   optimize/hoist_ranges.cpp
   optimize/inline.cpp
+  optimize/merge.cpp
   optimize/rbe.cpp
   optimize/runs.cpp
   optimize/ssrc.cpp

@@ -15,7 +15,7 @@ static bool holdsOldBytes(uint64_t header) {
   return header >> abi::TagShift == LineTag;
 }
 
-uint32_t &LineFolder::slotFor(uint64_t header) {
+inline uint32_t &LineFolder::slotFor(uint64_t header) {
   size_t at = (header / LineSize * 0x9E3779B97F4A7C15) >>
               (__builtin_clzll(index.size()) + 1);
   while (index[at] != 0 && lines[index[at] - 1].header != header)
@@ -23,23 +23,25 @@ uint32_t &LineFolder::slotFor(uint64_t header) {
   return index[at];
 }
 
-LineRecord &LineFolder::lineFor(uint64_t header) {
-  uint32_t &slot = slotFor(header);
-  if (slot != 0)
-    return lines[slot - 1];
-
+[[gnu::noinline]] LineRecord &LineFolder::addLine(uint64_t header) {
   // The record of a line of sums starts with their old values.
   if (!holdsOldBytes(header))
     lines.push({{}, 0, 0});
   LineRecord &line = lines.push({{}, 0, header});
-  slot = lines.size();
-  if (2 * lines.size() > index.size()) {
-    index.assign(4 * index.size(), 0);
+  slotFor(header) = lines.size();
+  // A sparse index has few collisions, whose branches would be mispredicted.
+  if (4 * lines.size() > index.size()) {
+    index.assign(2 * index.size(), 0);
     for (size_t i = 0; i < lines.size(); ++i)
       if (lines[i].header != 0)
         slotFor(lines[i].header) = i + 1;
   }
   return line;
+}
+
+inline LineRecord &LineFolder::lineFor(uint64_t header) {
+  uint32_t slot = slotFor(header);
+  return slot != 0 ? lines[slot - 1] : addLine(header);
 }
 
 void LineFolder::addBytes(Range range, const char *old) {
@@ -48,12 +50,7 @@ void LineFolder::addBytes(Range range, const char *old) {
     size_t size = std::min(range.size(), LineSize - offset);
     LineRecord &line = lineFor(lineHeader(range.begin, LineTag));
     line.mask |= byteMask(offset, size);
-    if (size == 4)
-      store(line.bytes + offset, load<uint32_t>(old));
-    else if (size == 8)
-      store(line.bytes + offset, load<uint64_t>(old));
-    else
-      std::memcpy(line.bytes + offset, old, size);
+    std::memcpy(line.bytes + offset, old, size);
     range.begin += size;
     old += size;
   }
@@ -73,16 +70,35 @@ void LineFolder::addSum(Range integer, const char *old, uint64_t delta) {
   std::memcpy((&sums - 1)->bytes + offset, old, width);
 }
 
-[[gnu::flatten]] void LineFolder::fold(const char *begin, char *end) {
+[[gnu::noinline]] void LineFolder::addRecord(char *end) {
+  Record record = Record::endingAt(end);
+  record.forEachRun([&](Range run, const char *old) { addBytes(run, old); });
+  record.forEachSum([&](Range integer, uint64_t delta) {
+    addSum(integer, record.payload + (integer.begin - record.range.begin),
+           delta);
+  });
+}
+
+template <class Word> bool LineFolder::addIfWord(const Record &record) {
+  if (record.kind != Record::Bytes || record.range.size() != sizeof(Word) ||
+      record.range.begin % sizeof(Word) != 0)
+    return false;
+  size_t offset = record.range.begin % LineSize;
+  LineRecord &line = lineFor(lineHeader(record.range.begin, LineTag));
+  line.mask |= byteMask(offset, sizeof(Word));
+  store(line.bytes + offset, load<Word>(record.payload));
+  return true;
+}
+
+void LineFolder::fold(const char *begin, char *end) {
   lines.clear();
   index.assign(64, 0);
-  forEachRecord(begin, end, [&](const Record &record) {
-    record.forEachRun([&](Range run, const char *old) { addBytes(run, old); });
-    record.forEachSum([&](Range integer, uint64_t delta) {
-      addSum(integer, record.payload + (integer.begin - record.range.begin),
-             delta);
-    });
-  });
+  while (end != begin) {
+    Record record = Record::endingAt(end);
+    if (!addIfWord<uint32_t>(record) && !addIfWord<uint64_t>(record))
+      addRecord(end);
+    end = record.start;
+  }
 }
 
 void LineFolder::writeResult(char *to) const {

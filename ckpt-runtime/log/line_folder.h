@@ -20,11 +20,15 @@ public:
   void release();
 
 private:
+  /// The usual record, which gets code of its own.
+  template <class Word> bool addIfWord(const Record &record);
+  void addRecord(char *end);
   void addBytes(Range range, const char *old);
   void addSum(Range integer, const char *old, uint64_t delta);
 
   uint32_t &slotFor(uint64_t header);
   LineRecord &lineFor(uint64_t header);
+  LineRecord &addLine(uint64_t header);
 
   Array<LineRecord> lines;
   /// Open addressing. An entry is zero, or one more than a position in `lines`.

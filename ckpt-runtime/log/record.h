@@ -89,7 +89,7 @@ struct Record {
   char *payload; ///< Corresponds to range.begin.
   char *start;
 
-  static Record endingAt(char *end) {
+  [[gnu::always_inline]] static Record endingAt(char *end) {
     uint64_t header = load(end - 8);
     unsigned tag = header >> abi::TagShift;
     uintptr_t address = header ^ makeHeader(0, tag);
@@ -101,7 +101,10 @@ struct Record {
                     end - length};
     };
 
-    if (__builtin_expect(tag <= abi::MaxShortBackup, true))
+    // A constant length lets the processor run ahead to the next record.
+    if (__builtin_expect(tag <= 8, true))
+      return fixed(Bytes, 0, tag, abi::shortRecordSize(8));
+    if (tag <= abi::MaxShortBackup)
       return fixed(Bytes, 0, tag, abi::shortRecordSize(tag));
     if (tag == LongTag) {
       auto [lead, size, unused] = load<LongTrailer>(end - sizeof(LongTrailer));

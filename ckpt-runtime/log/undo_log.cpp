@@ -126,6 +126,7 @@ void UndoLog::reset() {
   if (touched.bytesInUse() != 0) {
     touched.clear();
     counted = 0;
+    foldsWell = false;
     setBudget(FixedBudget);
   }
 }
@@ -163,12 +164,16 @@ void UndoLog::makeRoom(size_t size) {
     return setBudget(FixedBudget);
 
   markBusy();
-  touched.add(__ckpt_log.base + counted, __ckpt_log.cursor);
+  // Once folding has paid off, counting would only say to fold again.
+  if (!foldsWell)
+    touched.add(__ckpt_log.base + counted, __ckpt_log.cursor);
   size_t budget =
       FixedBudget + BudgetPerLine * std::max(touched.count(), size / LineSize);
   // Each round must leave a good share free, or rounds would come too often.
-  if (used() + size > budget / 4 * 3)
+  if (size_t before = used(); before + size > budget / 4 * 3) {
     compact();
+    foldsWell = used() < before / 4;
+  }
   counted = used();
   size_t least = (used() + size) / 2 * 3;
   setBudget(std::clamp(budget, least, least + FixedBudget));

@@ -95,6 +95,7 @@ private:
   LineFolder folder;
   LineCounter touched;
   size_t counted = 0; ///< `touched` has seen the records up to this offset.
+  bool foldsWell = false;
   uint64_t epoch = 0; ///< Changes when records move or go.
 
   struct {

@@ -8,8 +8,8 @@
 //
 //   opt -load-pass-plugin libCkptPasses.so -passes=ckpt-aggregate
 
-#include "optimize/addresses.h"
 #include "optimize/global_layout.h"
+#include "optimize/merge.h"
 #include "passes.h"
 
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
@@ -20,12 +20,6 @@ using namespace llvm;
 
 namespace ckpt {
 namespace {
-
-struct Piece {
-  Backup TheBackup;
-  Span Bytes;
-  unsigned Order; ///< In its run.
-};
 
 class Merger {
 public:
@@ -46,41 +40,21 @@ public:
 
 private:
   void mergeNeighbours(MutableArrayRef<Piece> Pieces) {
-    sort(Pieces, [](const Piece &A, const Piece &B) {
-      return A.Bytes.Begin < B.Bytes.Begin;
-    });
-    while (!Pieces.empty()) {
-      Span Whole = Pieces.front().Bytes;
-      size_t Count = 1;
-      for (; Count < Pieces.size() && Whole.touches(Pieces[Count].Bytes);
-           ++Count)
-        Whole = Whole.join(Pieces[Count].Bytes);
-      if (Count > 1)
-        merge(Pieces.take_front(Count), Whole);
-      Pieces = Pieces.drop_front(Count);
-      if (!Pieces.empty())
-        reportGap(Pieces.front(), Whole);
+    std::optional<Span> Previous;
+    for (ArrayRef<Piece> Group : splitAtGaps(Pieces)) {
+      if (Previous)
+        reportGap(Group.front(), *Previous);
+      Previous = extentOf(Group);
+      if (Group.size() == 1)
+        continue;
+      Backup Merged = mergePieces(Group);
+      ORE.emit([&] {
+        return OptimizationRemark(DEBUG_TYPE, "Merged", Merged.call())
+               << "merged " << ore::NV("Backups", Group.size())
+               << " backups into one of "
+               << ore::NV("Bytes", extentOf(Group).size()) << " bytes";
+      });
     }
-  }
-
-  void merge(ArrayRef<Piece> Pieces, Span Whole) {
-    const Piece &First =
-        *min_element(Pieces, [](const Piece &A, const Piece &B) {
-          return A.Order < B.Order;
-        });
-    ORE.emit([&] {
-      return OptimizationRemark(DEBUG_TYPE, "Merged", First.TheBackup.call())
-             << "merged " << ore::NV("Backups", Pieces.size())
-             << " backups into one of " << ore::NV("Bytes", Whole.size())
-             << " bytes";
-    });
-    IRBuilder<> B(First.TheBackup.call());
-    Value *Start = First.TheBackup.address();
-    if (int64_t Shift = Whole.Begin - First.Bytes.Begin)
-      Start = B.CreatePtrAdd(Start, B.getInt64(Shift));
-    Backup::create(B, Start, B.getInt64(Whole.size()));
-    for (const Piece &P : Pieces)
-      P.TheBackup.erase();
   }
 
   void reportGap(const Piece &Next, Span Previous) {

@@ -64,6 +64,27 @@ Value *LogBuilder::ensureRoom(Value *Cursor) {
   return Result;
 }
 
+/// A load that spans two recent stores has to wait until they reach the cache,
+/// so a short merged backup is copied in pieces as narrow as its stores.
+void LogBuilder::copyOldBytes(Backup B, uint64_t Size, Value *To) {
+  constexpr uint64_t MaxPieces = 4;
+  uint64_t Grain = B.grain().value_or(Size);
+  if (Size > MaxPieces * Grain)
+    Grain = Size;
+  if (Grain > 8 || !isPowerOf2_64(Grain)) {
+    CreateMemCpyInline(To, Align(8), B.address(), Align(1), B.size());
+    return;
+  }
+  for (uint64_t Offset = 0; Offset < Size; Offset += Grain) {
+    auto Shifted = [&](Value *P) {
+      return Offset ? CreatePtrAdd(P, getInt64(Offset)) : P;
+    };
+    Value *Old =
+        CreateAlignedLoad(getIntNTy(8 * Grain), Shifted(B.address()), Align(1));
+    CreateAlignedStore(Old, Shifted(To), Align(Grain));
+  }
+}
+
 Value *LogBuilder::append(ArrayRef<Backup> Backups, Value *Cursor) {
   Cursor = ensureRoom(Cursor);
   uint64_t Used = 0;
@@ -73,12 +94,7 @@ Value *LogBuilder::append(ArrayRef<Backup> Backups, Value *Cursor) {
   for (Backup B : Backups) {
     SetInsertPoint(B.call());
     uint64_t Size = B.constantSize().value_or(0);
-    if (Size <= 8 && isPowerOf2_64(Size))
-      CreateAlignedStore(
-          CreateAlignedLoad(getIntNTy(8 * Size), B.address(), Align(1)),
-          At(Used), Align(8));
-    else
-      CreateMemCpyInline(At(Used), Align(8), B.address(), Align(1), B.size());
+    copyOldBytes(B, Size, At(Used));
     Value *Header = CreateAdd(CreatePtrToInt(B.address(), getInt64Ty()),
                               getInt64(Size << abi::TagShift));
     CreateStore(Header, At(Used + abi::padToWord(Size)));

@@ -39,6 +39,7 @@ private:
   void setState(abi::State State);
 
   llvm::Value *ensureRoom(llvm::Value *Cursor);
+  void copyOldBytes(Backup B, uint64_t Size, llvm::Value *To);
   void inlineBegin(llvm::CallInst &Call);
   void inlineCommit(llvm::CallInst &Call);
   void inlineNoteFrame(llvm::CallInst &Call);

@@ -79,6 +79,9 @@ private:
         isa<SCEVCouldNotCompute>(Count) || !Context.isKnownBefore(L, Count))
       return backupsIn(L.blocks()).empty() ? "" : addWindow(L);
     hoistRanges(L, Context);
+    // A window can also serve for an index that may wrap around.
+    if (!backupsIn(L.blocks()).empty())
+      addWindow(L);
     return "it is not in an unbroken range that the loop is sure to touch";
   }
 
@@ -110,8 +113,9 @@ private:
           Touched[A->At.Base].push_back(A->span());
     auto IsAlwaysTouched = [&](Backup B) {
       std::optional<Access> A = Access::of(*B.call(), SE);
-      return A && any_of(Touched[A->At.Base],
-                         [&](Span S) { return S.contains(A->span()); });
+      return A && (any_of(Touched[A->At.Base],
+                          [&](Span S) { return S.contains(A->span()); }) ||
+                   isAccessedOnEntry(L, A->At.Base, A->span(), Context.DT, SE));
     };
 
     for (Backup B : backupsIn(L.blocks()))

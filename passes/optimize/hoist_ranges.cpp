@@ -23,8 +23,6 @@ namespace {
 
 /// A copy of a byte costs far less than a record, but not nothing.
 constexpr int64_t MaxBytesCopiedPerBackup = 128;
-/// How many instructions before a loop are searched for an access.
-constexpr unsigned SearchLimit = 128;
 
 class RangeHoister {
 public:
@@ -80,21 +78,6 @@ private:
     B.erase();
   }
 
-  /// Whether the region accesses \p Bytes of \p Base on its way to the loop.
-  bool isAccessedOnEntry(const SCEV *Base, Span Bytes) {
-    unsigned Steps = 0;
-    for (BasicBlock *BB = L.getLoopPreheader(); BB;
-         BB = BB->getUniquePredecessor())
-      for (Instruction &I : reverse(*BB)) {
-        if (++Steps > SearchLimit || !canBackUpBefore(I))
-          return false;
-        if (std::optional<Access> A = Access::of(I, SE);
-            A && A->At.Base == Base && A->span().contains(Bytes))
-          return true;
-      }
-    return false;
-  }
-
   bool tryToCover(Backup B, Plan &P) {
     const Sweep &S = P.TheSweep;
     Address At = Address::of(B.address(), SE);
@@ -110,7 +93,7 @@ private:
       Span Behind = S.Stride > 0 ? Span{Bytes.Begin, P.Bytes.Begin}
                                  : Span{P.Bytes.End, Bytes.End};
       if (Behind.size() <= 0 || !P.Bytes.join(Behind).contains(Bytes) ||
-          !isAccessedOnEntry(S.Base->getStart(), Behind))
+          !isAccessedOnEntry(L, S.Base->getStart(), Behind, Context.DT, SE))
         return false;
       P.Bytes = P.Bytes.join(Behind);
     }
@@ -120,7 +103,8 @@ private:
 
   bool tryToFilter(Backup B, Plan &P) {
     const Sweep &S = P.TheSweep;
-    if (B.isPartial() || B.constantSize() > S.Bytes.size() ||
+    if (B.isPartial() || L.isLoopInvariant(B.address()) ||
+        B.constantSize() > S.Bytes.size() ||
         std::abs(S.Stride) > MaxBytesCopiedPerBackup ||
         !isInSameObject(B.address(), S))
       return false;

@@ -3,6 +3,7 @@
 #include "support/backup.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 
@@ -34,6 +35,36 @@ int64_t strideIn(const Loop &L, const SCEV *Base, ScalarEvolution &SE) {
   return Step && Step->getAPInt().isSignedIntN(32)
              ? Step->getAPInt().getSExtValue()
              : 0;
+}
+
+bool isAccessedOnEntry(const Loop &L, const SCEV *Base, Span Bytes,
+                       const DominatorTree &DT, ScalarEvolution &SE) {
+  constexpr unsigned MaxBlocks = 16;
+  BasicBlock *Dominator = L.getLoopPreheader();
+  SetVector<BasicBlock *> Passed;
+  for (unsigned Checked = 0;;) {
+    for (Instruction &I : reverse(*Dominator)) {
+      if (!canBackUpBefore(I))
+        return false;
+      if (std::optional<Access> A = Access::of(I, SE);
+          A && A->At.Base == Base && A->span().contains(Bytes))
+        return true;
+    }
+    // Go on from the next dominator, if no block on the way is an obstacle.
+    Passed.insert_range(predecessors(Dominator));
+    DomTreeNode *Next = DT.getNode(Dominator)->getIDom();
+    if (!Next)
+      return false;
+    Dominator = Next->getBlock();
+    for (; Checked < Passed.size(); ++Checked) {
+      BasicBlock *BB = Passed[Checked];
+      if (Checked == MaxBlocks ||
+          (BB != Dominator && !all_of(*BB, canBackUpBefore)))
+        return false;
+      if (BB != Dominator)
+        Passed.insert_range(predecessors(BB));
+    }
+  }
 }
 
 static SmallVector<Span> joinTouching(MutableArrayRef<Span> Spans) {

@@ -25,6 +25,11 @@ struct Access {
 int64_t strideIn(const llvm::Loop &L, const llvm::SCEV *Base,
                  llvm::ScalarEvolution &SE);
 
+/// Whether the region accesses \p Bytes of \p Base on every way into \p L.
+bool isAccessedOnEntry(const llvm::Loop &L, const llvm::SCEV *Base, Span Bytes,
+                       const llvm::DominatorTree &DT,
+                       llvm::ScalarEvolution &SE);
+
 struct Sweep {
   const llvm::SCEVAddRecExpr *Base;
   int64_t Stride;

@@ -22,6 +22,8 @@
 
 #include "optimize/window.h"
 
+#include "optimize/merge.h"
+
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -63,23 +65,55 @@ static bool isWorthCopying(const Loop &L) {
          });
 }
 
-Expected<Window> Window::prepare(Loop &L, HoistContext &Context) {
-  SmallVector<Instruction *> Users;
+/// Returns the loop's one backup. Neighbours in one block, as for a swap, are
+/// merged to make it one.
+static std::optional<Backup> soleBackup(const Loop &L, HoistContext &Context) {
+  SmallVector<Piece> Pieces;
+  const SCEV *Base = nullptr;
   for (BasicBlock *BB : L.blocks())
-    for (Instruction &I : *BB)
-      if (rt::mayUseLog(I))
-        Users.push_back(&I);
+    for (Instruction &I : make_filter_range(*BB, rt::mayUseLog)) {
+      std::optional<Backup> B = Backup::match(I);
+      std::optional<Access> Saved = Access::of(I, Context.SE);
+      if (!B || !Saved || Context.Guarded.contains(&I) ||
+          (Base &&
+           (Base != Saved->At.Base || BB != Pieces[0].TheBackup.block())))
+        return std::nullopt;
+      Base = Saved->At.Base;
+      Pieces.push_back({*B, Saved->span(), unsigned(Pieces.size())});
+    }
+  if (splitAtGaps(Pieces).size() != 1)
+    return std::nullopt;
+  return Pieces.size() == 1 ? Pieces[0].TheBackup : mergePieces(Pieces);
+}
+
+/// The addresses that \p Element takes in \p L. A narrow index gives a
+/// recurrence only if it does not wrap around, which can be tested before the
+/// loop.
+static const SCEVAddRecExpr *pathOf(Backup Element, const Loop &L,
+                                    Window::Assumptions &Assumed,
+                                    HoistContext &Context) {
+  ScalarEvolution &SE = Context.SE;
+  const SCEV *Address = SE.getSCEV(Element.address());
+  const SCEV *Longest = SE.getSymbolicMaxBackedgeTakenCount(&L);
+  auto *Path = dyn_cast<SCEVAddRecExpr>(Address);
+  if (!Path && !isa<SCEVCouldNotCompute>(Longest) &&
+      Context.isKnownBefore(L, Longest))
+    Path = SE.convertSCEVToAddRecWithPredicates(Address, &L, Assumed);
+  return Path && Context.isKnownBefore(L, Path->getStart()) ? Path : nullptr;
+}
+
+Expected<Window> Window::prepare(Loop &L, HoistContext &Context) {
   std::optional<Backup> Element =
-      Users.size() == 1 ? Backup::match(*Users.front()) : std::nullopt;
-  if (!Element || !L.isInnermost())
+      L.isInnermost() ? soleBackup(L, Context) : std::nullopt;
+  if (!Element)
     return createStringError(
         "the loop's length is not known, and it has other backups or loops");
 
   std::optional<Access> Saved = Access::of(*Element->call(), Context.SE);
-  int64_t Stride = Saved ? strideIn(L, Saved->At.Base, Context.SE) : 0;
-  if (!Saved || Stride == 0 || std::abs(Stride) != Saved->Size ||
-      !Context.isKnownBefore(L,
-                             cast<SCEVAddRecExpr>(Saved->At.Base)->getStart()))
+  Assumptions Assumed;
+  const SCEVAddRecExpr *Path = pathOf(*Element, L, Assumed, Context);
+  int64_t Stride = Path ? strideIn(L, Path, Context.SE) : 0;
+  if (!Saved || Stride == 0 || std::abs(Stride) > Saved->Size)
     return createStringError(
         "its address does not move through one unbroken range");
   Instruction *Anchor = findAnchor(L, *Element, *Saved, Context);
@@ -96,7 +130,7 @@ Expected<Window> Window::prepare(Loop &L, HoistContext &Context) {
   Context.Guarded.insert(Element->call());
   Element->setHasSoleStore(false);
   Window Result(L, *Element, Stride);
-  Result.addCursor(Context);
+  Result.addCursor(*Path, Assumed, Context);
   SmallVector<Loop::Edge> Exits;
   L.getExitEdges(Exits);
   for (Loop::Edge Exit : SetVector<Loop::Edge>(from_range, Exits))
@@ -105,12 +139,23 @@ Expected<Window> Window::prepare(Loop &L, HoistContext &Context) {
   return Result;
 }
 
-void Window::addCursor(HoistContext &Context) {
+void Window::addCursor(const SCEVAddRecExpr &Path, const Assumptions &Assumed,
+                       HoistContext &Context) {
   ScalarEvolution &SE = Context.SE;
-  First = Context.expandBefore(
-      *L, cast<SCEVAddRecExpr>(SE.getSCEV(Element.address()))->getStart());
+  First = Context.expandBefore(*L, Path.getStart());
 
-  IRBuilder<> B(L->getHeader(), L->getHeader()->begin());
+  // If the index may wrap around, every element counts as one of the first few.
+  Instruction *Entry = L->getLoopPreheader()->getTerminator();
+  IRBuilder<> B(Entry);
+  LastSingle =
+      B.CreatePtrAdd(First, B.getInt64((ElementsBeforeWindow - 1) * Stride));
+  Value *Furthest = B.CreateIntToPtr(B.getInt64(isUp() ? -1 : 0), B.getPtrTy());
+  for (const SCEVPredicate *Assumption : Assumed)
+    LastSingle = B.CreateSelect(
+        Context.Expander.expandCodeForPredicate(Assumption, Entry), Furthest,
+        LastSingle);
+
+  B.SetInsertPoint(L->getHeader(), L->getHeader()->begin());
   Current = B.CreatePHI(B.getPtrTy(), 2, "element");
   B.SetInsertPoint(L->getLoopLatch()->getTerminator());
   Next = B.CreatePtrAdd(Current, B.getInt64(Stride), "element.next");
@@ -124,8 +169,7 @@ void Window::addCursor(HoistContext &Context) {
         Context.expandBefore(*L, SE.getNoopOrZeroExtend(Count, B.getInt64Ty()));
 
   Closed = B.CreateIntToPtr(B.getInt64(isUp() ? 0 : -1), B.getPtrTy());
-  Bound =
-      Context.createVariable(*L->getLoopPreheader()->getTerminator(), Closed);
+  Bound = Context.createVariable(*Entry, Closed);
 }
 
 void Window::trimOnExit(Loop::Edge Exit, bool IsCurrentReached,
@@ -137,9 +181,11 @@ void Window::trimOnExit(Loop::Edge Exit, bool IsCurrentReached,
   Value *IsOpen = B.CreateICmpNE(B.CreateLoad(B.getPtrTy(), Bound), Closed);
   B.SetInsertPoint(Context.insertIf(IsOpen, End));
   B.SetCurrentDebugLocation(Element.call()->getDebugLoc());
-  Value *Reached = isUp() == IsCurrentReached
-                       ? B.CreatePtrAdd(Current, Element.size())
-                       : Current;
+  Value *Reached = Current;
+  if (!IsCurrentReached)
+    Reached = B.CreatePtrAdd(Reached, B.getInt64(-Stride));
+  if (isUp())
+    Reached = B.CreatePtrAdd(Reached, Element.size());
   (isUp() ? rt::TrimUp : rt::TrimDown).call(B, {Reached});
 }
 
@@ -151,7 +197,8 @@ Value *Window::isBeyond(IRBuilderBase &B, Value *Address, Value *Limit) const {
 Value *Window::elementsBetween(IRBuilderBase &B, Value *From, Value *To) const {
   if (!isUp())
     std::swap(From, To);
-  return B.CreateUDiv(B.CreatePtrDiff(B.getInt8Ty(), To, From), Element.size());
+  return B.CreateUDiv(B.CreatePtrDiff(B.getInt8Ty(), To, From),
+                      B.getInt64(std::abs(Stride)));
 }
 
 void Window::addFastLoop() {
@@ -225,8 +272,6 @@ void Window::addFastLoop() {
 
 void Window::openInLoop() {
   IRBuilder<> B(Element.call());
-  Value *LastSingle =
-      B.CreatePtrAdd(First, B.getInt64((ElementsBeforeWindow - 1) * Stride));
   Instruction *Chunk, *Single;
   SplitBlockAndInsertIfThenElse(
       isBeyond(B, Current, LastSingle), Element.call(), &Chunk, &Single,

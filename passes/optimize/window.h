@@ -10,6 +10,8 @@ namespace ckpt {
 
 class Window {
 public:
+  using Assumptions = llvm::SmallVector<const llvm::SCEVPredicate *, 2>;
+
   /// Does the part of the work that keeps the analyses valid. An error says why
   /// \p L can have no window.
   static llvm::Expected<Window> prepare(llvm::Loop &L, HoistContext &Context);
@@ -29,7 +31,8 @@ private:
   llvm::Value *elementsBetween(llvm::IRBuilderBase &B, llvm::Value *From,
                                llvm::Value *To) const;
 
-  void addCursor(HoistContext &Context);
+  void addCursor(const llvm::SCEVAddRecExpr &Path, const Assumptions &Assumed,
+                 HoistContext &Context);
   void trimOnExit(llvm::Loop::Edge Exit, bool IsCurrentReached,
                   HoistContext &Context);
   void addFastLoop();
@@ -43,6 +46,8 @@ private:
   llvm::Value *First = nullptr;
   llvm::PHINode *Current = nullptr;
   llvm::Value *Next = nullptr;
+  /// The address of the last element that gets a record of its own.
+  llvm::Value *LastSingle = nullptr;
   /// The iteration in which the latch leaves the loop, if that is known.
   llvm::Value *LastIteration = nullptr;
   /// The furthest element that is covered, or `Closed`.

@@ -55,10 +55,26 @@ public:
                             : nullptr);
   }
 
+  /// For a merged backup, the size of the narrowest store that it is for.
+  std::optional<uint64_t> grain() const {
+    llvm::MDNode *Node = Call->getMetadata(GrainKind);
+    if (!Node)
+      return std::nullopt;
+    return llvm::mdconst::extract<llvm::ConstantInt>(Node->getOperand(0))
+        ->getZExtValue();
+  }
+  void setGrain(uint64_t Bytes) const {
+    auto *Value = llvm::ConstantInt::get(size()->getType(), Bytes);
+    Call->setMetadata(GrainKind,
+                      llvm::MDNode::get(Call->getContext(),
+                                        llvm::ConstantAsMetadata::get(Value)));
+  }
+
   void erase() const { Call->eraseFromParent(); }
 
 private:
   static constexpr const char *SoleStoreKind = "ckpt.sole";
+  static constexpr const char *GrainKind = "ckpt.grain";
 
   explicit Backup(llvm::CallInst &Call) : Call(&Call) {}
 

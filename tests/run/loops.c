@@ -83,6 +83,30 @@ LOOP(shift_up_to_the_count) {
   for (int i = n - 2; i >= 0 && a[i] > 0; i--)
     a[i + 1] = a[i];
 }
+LOOP(sink_by_swaps) {
+  for (int i = n - 1; i > 0 && a[i - 1] > 0; i--) {
+    int t = a[i];
+    a[i] = a[i - 1];
+    a[i - 1] = t;
+  }
+}
+LOOP(rise_by_swaps) {
+  for (int last = n ? a[n - 1] : 0, old = 0; n > 1 && old != last; a++) {
+    old = a[1];
+    a[1] = a[0];
+    a[0] = old;
+  }
+}
+LOOP(index_wraps_around) {
+  unsigned char i = 200;
+  for (int left = n >= 256 ? 256 : 0; left > 0 && a[i] > 0; left--)
+    a[i++] = 0;
+  upwards(a, n);
+}
+LOOP(narrow_index) {
+  for (unsigned i = n; i > 1 && a[i - 1] > 0; i--)
+    a[i - 1] = 0;
+}
 LOOP(twice) {
   shift_up_to_the_count(a + n / 2, n - n / 2);
   exit_after_store(a, n);
@@ -165,6 +189,10 @@ int main(void) {
                    conditional_until_exit,
                    shift_up,
                    shift_up_to_the_count,
+                   index_wraps_around,
+                   narrow_index,
+                   sink_by_swaps,
+                   rise_by_swaps,
                    twice};
   for (size_t i = 0; i < sizeof dense / sizeof *dense; i++)
     check(dense[i], 1);
