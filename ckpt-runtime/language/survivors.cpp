@@ -5,8 +5,8 @@
 
 namespace ckpt::rt {
 
-/// Smaller words are numbers.
-constexpr uintptr_t LowestPointer = 1 << 16;
+/// Smaller words are numbers, and larger ones are most often text.
+constexpr uintptr_t LowestPointer = 1 << 16, HighestPointer = 1ULL << 56;
 /// A reference count lies this close to the start of its block.
 constexpr uintptr_t CountReach = 16;
 constexpr uintptr_t UsualStackSize = 8 << 20;
@@ -65,7 +65,7 @@ void Survivors::scan(Action &action) {
   for (uintptr_t at = abi::padToWord(bytes.begin); at + 8 <= bytes.end;
        at += 8) {
     uintptr_t word = load(reinterpret_cast<void *>(at));
-    if (word < LowestPointer)
+    if (word < LowestPointer || word > HighestPointer)
       continue;
     if (!isInNewBlock(word))
       outsidePointers.push(word);
