@@ -1,6 +1,7 @@
 # The runtime needs no C++ library, so that C programs can link it.
 add_library(ckpt_runtime_objects OBJECT
   image/images.cpp
+  image/libraries.cpp
   language/exceptions.cpp
   language/heap.cpp
   language/statics.cpp
@@ -28,8 +29,13 @@ target_compile_options(ckpt_runtime_objects PRIVATE
   -fno-semantic-interposition)
 
 add_subdirectory(verify)
+include(libstdc++/twins.cmake)
 
-add_library(ckpt_static STATIC $<TARGET_OBJECTS:ckpt_runtime_objects>)
+# The drivers link all of libckpt_core.a, and then what is wanted of libckpt.a.
+add_library(ckpt_core STATIC $<TARGET_OBJECTS:ckpt_runtime_objects>)
+add_library(ckpt_static STATIC $<TARGET_OBJECTS:ckpt_runtime_objects>
+  $<TARGET_OBJECTS:ckpt_libstdcxx_objects> ${libstdcxx_twins})
+add_dependencies(ckpt_static ckpt_core)
 add_library(ckpt_shared SHARED $<TARGET_OBJECTS:ckpt_runtime_objects>)
 set_target_properties(ckpt_static ckpt_shared PROPERTIES
   OUTPUT_NAME ckpt LINKER_LANGUAGE C)
@@ -42,5 +48,5 @@ target_include_directories(ckpt_headers INTERFACE include)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include
   ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 
-install(TARGETS ckpt_static ckpt_shared DESTINATION lib)
+install(TARGETS ckpt_core ckpt_static ckpt_shared DESTINATION lib)
 install(DIRECTORY include/ckpt DESTINATION include)

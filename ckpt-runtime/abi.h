@@ -58,6 +58,24 @@ struct Image {
 constexpr const char *TwinSection = "ckpt_twins";
 constexpr const char *KeeperSection = "ckpt_keepers";
 
+/// The twin of a function in a library that ckpt did not compile. The fields
+/// are offsets from the start of the table, so that loading it looks up no
+/// symbol. An entry of zeros ends the table.
+struct LibraryTwin {
+  int32_t name;
+  int32_t function; ///< Or its stub, if it is in another image.
+  int32_t twin;
+};
+
+/// Support for such a library.
+struct Library {
+  /// Asked once about each function that no image has a twin for.
+  void *(*findTwin)(void *function);
+  KeepGlobals keepGlobals;
+};
+/// A reference to this symbol links in the support for libstdc++.
+constexpr const char *LibstdcxxAnchor = "__ckpt_libstdcxx";
+
 /// A function of up to three integer or pointer arguments, such as free.
 using Callback = void (*)(uintptr_t, uintptr_t, uintptr_t);
 
@@ -114,6 +132,8 @@ void *__ckpt_twin(void *function);
 void *__ckpt_named_twin(void *function, const char *name, void **cache);
 void __ckpt_register_image(const ckpt::abi::Image *image);
 void __ckpt_unregister_image(const ckpt::abi::Image *image);
+void __ckpt_register_library(const ckpt::abi::Library *library);
+void __ckpt_unregister_library(const ckpt::abi::Library *library);
 
 /// Says that \p block is new: a rollback calls release(block, extra).
 void __ckpt_allocated(void *block, size_t size, ckpt::abi::Callback release,

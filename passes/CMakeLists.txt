@@ -19,6 +19,7 @@ add_library(CkptPasses MODULE
   instrument/computed_goto.cpp
   instrument/inline_asm.cpp
   instrument/instrument.cpp
+  instrument/library.cpp
   instrument/twins.cpp
   instrument/verify.cpp
   instrument/writes.cpp

@@ -1,5 +1,6 @@
 // Registers the passes with opt and with Clang's pipeline.
 
+#include "instrument/library.h"
 #include "passes.h"
 #include "support/backup.h"
 
@@ -35,6 +36,13 @@ struct OnInstrumented : RequiredPass<OnInstrumented> {
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
     return isInstrumented(F) ? Pipeline.run(F, FAM) : PreservedAnalyses::all();
+  }
+};
+
+struct PrepareStandIns : RequiredPass<PrepareStandIns> {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    prepareStandIns(M);
+    return PreservedAnalyses::none();
   }
 };
 
@@ -120,6 +128,8 @@ void registerCallbacks(PassBuilder &PB) {
 
   PB.registerPipelineStartEPCallback(
       [](ModulePassManager &MPM, OptimizationLevel) {
+        if (standsInForLibrary())
+          MPM.addPass(PrepareStandIns());
         MPM.addPass(PreparePass());
       });
   // Backups go in last, so they stand in the way of no other optimisation.

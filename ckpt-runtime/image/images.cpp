@@ -7,6 +7,7 @@
 #include "image/images.h"
 
 #include "abi.h"
+#include "image/libraries.h"
 #include "image/twin_table.h"
 #include "support/failure.h"
 #include "support/lock.h"
@@ -75,8 +76,13 @@ void *targetOfStub(void *function) {
   void *twin = findIndexed(function);
   if (twin || !function)
     return twin;
-  if (void *target = targetOfStub(function))
+  void *target = targetOfStub(function);
+  if (target)
     twin = findIndexed(target);
+  if (!twin)
+    twin = findLibraryTwin(function);
+  if (!twin && target)
+    twin = findLibraryTwin(target);
   Lock lock(writerMutex);
   twins.set(function, twin ? twin : &noTwin);
   return twin;
@@ -96,6 +102,13 @@ void keepPreservedGlobals() {
     std::for_each(image.keepersBegin, image.keepersEnd,
                   [](abi::KeepGlobals keep) { keep(); });
   });
+  keepLibraryGlobals();
+}
+
+void forgetTwins() {
+  Lock lock(writerMutex);
+  twins.clearValues();
+  isIndexed = false;
 }
 
 } // namespace ckpt::rt

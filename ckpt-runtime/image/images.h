@@ -10,6 +10,9 @@ void keepPreservedGlobals();
 /// Returns null if \p function has no twin.
 void *findTwin(void *function);
 
+/// Drops the answers that findTwin remembers.
+void forgetTwins();
+
 } // namespace ckpt::rt
 
 #endif

@@ -219,7 +219,7 @@ PreservedAnalyses InstrumentPass::run(Module &M, ModuleAnalysisManager &) {
   while (Function *Twin = AllTwins.takeNew())
     FunctionInstrumenter(*Twin, AllTwins, External).run();
 
-  AllTwins.eraseUnused();
+  AllTwins.finish();
   removeExposure(M);
   return PreservedAnalyses::none();
 }

@@ -146,9 +146,13 @@ void Twins::publish() {
       Reachable.push_back(&F);
 
   ImageTables Tables(M);
-  for (Function *F : Reachable)
-    if (Function *Twin = twinOf(*F))
+  for (Function *F : Reachable) {
+    Function *Twin = twinOf(*F);
+    if (Twin && standsInForLibrary() && !F->hasLocalLinkage())
+      OfLibrary.push_back({F, Twin});
+    else if (Twin)
       Tables.addTwin(*F, *Twin);
+  }
   Tables.emit();
 }
 
@@ -156,10 +160,14 @@ Function *Twins::takeNew() {
   return New.empty() ? nullptr : New.pop_back_val();
 }
 
-void Twins::eraseUnused() {
+void Twins::finish() {
   for (auto [Original, Copy] : Reserved)
     if (Copy)
       Copy->eraseFromParent();
+  if (standsInForLibrary())
+    emitLibraryTwins(M, OfLibrary);
+  else
+    requestLibraryTwins(M);
 }
 
 } // namespace ckpt

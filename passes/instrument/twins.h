@@ -4,6 +4,7 @@
 #define CKPT_PASSES_INSTRUMENT_TWINS_H
 
 #include "effects/table.h"
+#include "instrument/library.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -28,7 +29,8 @@ public:
   /// A twin that still has to be instrumented, or null.
   llvm::Function *takeNew();
 
-  void eraseUnused();
+  /// Comes last, once every twin is instrumented.
+  void finish();
 
 private:
   llvm::Function *twinOf(llvm::Function &F);
@@ -40,6 +42,7 @@ private:
   llvm::MapVector<llvm::Function *, llvm::Function *> Reserved;
   llvm::DenseMap<llvm::Function *, llvm::Function *> Made;
   llvm::SmallVector<llvm::Function *> New;
+  llvm::SmallVector<TwinPair> OfLibrary;
 };
 
 /// Removes the claims that a function makes, or that a call makes of it, which

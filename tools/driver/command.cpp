@@ -37,8 +37,11 @@ public:
       scan(argument);
   }
 
-  bool links() const { return hasInput && !stopsEarly; }
+  bool links() const {
+    return hasInput && !stopsEarly && pendingOption.empty();
+  }
   bool makesSharedLibrary() const { return shared; }
+  bool usesLibcxx() const { return library == "libc++"; }
 
 private:
   void scan(const std::string &word) {
@@ -59,6 +62,8 @@ private:
       shared = true;
     else if (std::optional<std::string> name = after("-x", word))
       language = *name;
+    else if (std::optional<std::string> name = after("-stdlib=", word))
+      library = *name;
     else if (std::optional<std::string> path = after("@", word))
       scanResponseFile(*path);
     else if (word == "-" || after("-l", word) || after("-Wl,", word) ||
@@ -82,7 +87,7 @@ private:
                    {".h", ".hh", ".hpp", ".hxx", ".H"});
   }
 
-  std::string pendingOption, language = "none";
+  std::string pendingOption, library, language = "none";
   bool hasInput = false, stopsEarly = false, shared = false;
   int responseFiles = 0;
 };
@@ -143,7 +148,7 @@ Arguments linkArguments(const Job &job, const fs::path &prefix) {
                       "--pop-state",  "-rpath",         lib}
           : Arguments{"--push-state",
                       "--whole-archive",
-                      lib / "libckpt.a",
+                      lib / "libckpt_core.a",
                       "--pop-state",
                       "--export-dynamic-symbol=__ckpt_*",
                       "--export-dynamic-symbol=ckpt_*",
@@ -168,6 +173,12 @@ Arguments verifyArguments(const Job &job, const Arguments &passed,
           prefix / "lib/libckpt_verify.a", "-Wl,--pop-state"};
 }
 
+/// Appends the inputs that follow "--" in a form that options may follow.
+void appendInputs(Arguments &to, const Arguments &inputs) {
+  for (const std::string &input : inputs)
+    to.push_back(input.size() > 1 && input[0] == '-' ? "./" + input : input);
+}
+
 } // namespace
 
 Arguments clangArguments(const Arguments &user, const fs::path &prefix) {
@@ -179,13 +190,20 @@ Arguments clangArguments(const Arguments &user, const fs::path &prefix) {
     else
       passed.push_back(*argument);
   }
-  passed.insert(passed.end(), inputsOnly, user.end());
+  if (inputsOnly != user.end())
+    appendInputs(passed, {inputsOnly + 1, user.end()});
 
   Job job(passed);
   if (std::find(user.begin(), inputsOnly, "--ckpt-verify") != inputsOnly)
     append(added, verifyArguments(job, passed, prefix));
-  if (job.links())
+  if (job.usesLibcxx())
+    append(added, pluginOption("-ckpt-libstdcxx=false"));
+  if (job.links()) {
     append(added, linkArguments(job, prefix));
+    // The twins of libstdc++ are taken only if an input before this wants them.
+    append(passed, {"--start-no-unused-arguments", "-Xlinker",
+                    prefix / "lib/libckpt.a", "--end-no-unused-arguments"});
+  }
 
   Arguments all = {"--start-no-unused-arguments"};
   append(all, added);

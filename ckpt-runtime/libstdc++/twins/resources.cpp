@@ -1,0 +1,28 @@
+// The memory resources of std::pmr, but for the pools. See also unnamed.h.
+
+#include <memory_resource>
+#include <new>
+
+using std::pmr::memory_resource;
+using std::pmr::monotonic_buffer_resource;
+
+memory_resource::~memory_resource() = default;
+monotonic_buffer_resource::~monotonic_buffer_resource() { release(); }
+
+extern "C" {
+
+void *__ckpt_cxx_heap_allocate(memory_resource *, size_t size,
+                               std::align_val_t alignment) {
+  return ::operator new(size, alignment);
+}
+
+void __ckpt_cxx_heap_deallocate(memory_resource *, void *block, size_t,
+                                std::align_val_t alignment) {
+  ::operator delete(block, alignment);
+}
+
+void *__ckpt_cxx_monotonic_allocate(monotonic_buffer_resource *self,
+                                    size_t size, size_t alignment) {
+  return self->monotonic_buffer_resource::do_allocate(size, alignment);
+}
+}
