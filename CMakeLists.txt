@@ -31,6 +31,7 @@ add_subdirectory(tools)
 
 if(CKPT_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(benchmarks)
   add_subdirectory(examples)
   add_subdirectory(sorting-bench)
   add_subdirectory(tests)
