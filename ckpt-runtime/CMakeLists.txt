@@ -49,4 +49,6 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include
   ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 
 install(TARGETS ckpt_core ckpt_static ckpt_shared DESTINATION lib)
+configure_file(exports.list ${PROJECT_BINARY_DIR}/lib/ckpt/exports.list COPYONLY)
+install(FILES exports.list DESTINATION lib/ckpt)
 install(DIRECTORY include/ckpt DESTINATION include)

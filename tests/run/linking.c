@@ -10,6 +10,7 @@
 // RUN: %cc main.o library.o && ./a.out
 // RUN: %cc library.o main.o -Wl,--gc-sections && ./a.out
 // RUN: %cc main.o libstatic.a -fuse-ld=lld -Wl,--gc-sections,--icf=safe && ./a.out
+// RUN: %cc main.o libstatic.a -fuse-ld=gold && ./a.out
 // RUN: %cc main.o ./libshared.so && ./a.out
 // RUN: %cc -fno-pie -no-pie %s ./libshared.so && ./a.out
 // RUN: %cc -O2 -flto %s %S/Inputs/library.c && ./a.out

@@ -146,13 +146,9 @@ Arguments linkArguments(const Job &job, const fs::path &prefix) {
       job.makesSharedLibrary()
           ? Arguments{"--push-state", "--no-as-needed", lib / "libckpt.so",
                       "--pop-state",  "-rpath",         lib}
-          : Arguments{"--push-state",
-                      "--whole-archive",
-                      lib / "libckpt_core.a",
-                      "--pop-state",
-                      "--export-dynamic-symbol=__ckpt_*",
-                      "--export-dynamic-symbol=ckpt_*",
-                      "--export-dynamic-symbol=bkp_memory"};
+          : Arguments{"--push-state",         "--whole-archive",
+                      lib / "libckpt_core.a", "--pop-state",
+                      "--dynamic-list",       lib / "ckpt/exports.list"};
   Arguments arguments;
   for (const std::string &argument : forLinker)
     append(arguments, {"-Xlinker", argument});
