@@ -5,6 +5,7 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -16,6 +17,10 @@ bool isWord(const Value &V) { return V.getType()->isIntOrPtrTy(); }
 bool fits(const CallBase &Call, const Expression &E) {
   if (E.TheKind == Expression::Argument)
     return E.Number < Call.arg_size() && isWord(*Call.getArgOperand(E.Number));
+  if (E.TheKind == Expression::Arguments)
+    return E.Number <= Call.arg_size();
+  if (E.TheKind == Expression::Result)
+    return isWord(Call) && !Call.isMustTailCall();
   return all_of(E.Operands, [&](const Expression &O) { return fits(Call, O); });
 }
 
@@ -46,7 +51,9 @@ bool fits(const CallBase &Call, const Effect &E) {
 class Applier {
 public:
   Applier(CallBase &Call, BackupEmitter EmitBackup)
-      : Call(Call), M(*Call.getModule()), B(&Call), EmitBackup(EmitBackup) {}
+      : Call(Call), M(*Call.getModule()), B(&Call), EmitBackup(EmitBackup),
+        CalleeName(GlobalValue::dropLLVMManglingEscape(
+            Call.getCalledOperand()->getName())) {}
 
   void apply(const Effects &Described) {
     bool IsDeferred = false;
@@ -63,6 +70,7 @@ private:
   void apply(const Effect &E) {
     switch (E.TheKind) {
     case Effect::None:
+    case Effect::Numeric:
     case Effect::Defer:
       return;
     case Effect::Errno:
@@ -76,13 +84,17 @@ private:
       return Function.set(rt::Twin.call(B, {Function}));
     }
     case Effect::Before:
-      return callBefore(E.Operands[0].Name);
+      return callBefore(E.Operands[0]);
     case Effect::After:
-      return callAfter(E.Operands[0].Name);
+      return callAfter(E.Operands[0]);
     case Effect::Argument: {
       Use &Passed = Call.getArgOperandUse(E.Operands[0].Number);
       return Passed.set(coerce(B, evaluate(E.Operands[1]), Passed->getType()));
     }
+    case Effect::Require:
+      return require(E.Operands[0], E.Operands[1].Name);
+    case Effect::Startup:
+      return callAtStartup(E.Operands[0].Name);
     case Effect::Replace:
       return replace(E.Operands[0].Name);
     }
@@ -92,22 +104,28 @@ private:
     return coerce(B, evaluate(E), B.getInt64Ty());
   }
 
+  Value *widen(Value *V) {
+    if (V->getType()->isPointerTy())
+      return V;
+    return B.CreateIntCast(V, B.getInt64Ty(), !V->getType()->isIntegerTy(1));
+  }
+
   /// The result is a pointer, or a 64-bit integer.
   Value *evaluate(const Expression &E) {
     switch (E.TheKind) {
     case Expression::Constant:
       return B.getInt64(E.Number);
-    case Expression::Argument: {
-      Value *V = Call.getArgOperand(E.Number);
-      return V->getType()->isPointerTy()
-                 ? V
-                 : B.CreateSExtOrTrunc(V, B.getInt64Ty());
-    }
+    case Expression::Argument:
+      return widen(Call.getArgOperand(E.Number));
+    case Expression::Result:
+      return widen(&Call);
     case Expression::Symbol:
       return M.getOrInsertFunction(E.Name, B.getVoidTy(), B.getPtrTy())
           .getCallee();
+    case Expression::Variable:
+      return M.getOrInsertGlobal(E.Name, ArrayType::get(B.getInt8Ty(), 0));
     case Expression::Call:
-      return call(E);
+      return call(E, B.getInt64Ty());
     default:
       break;
     }
@@ -130,15 +148,25 @@ private:
     }
   }
 
-  Value *call(const Expression &E) {
+  Value *call(const Expression &E, Type *ResultType) {
     SmallVector<Value *> Arguments;
     SmallVector<Type *> Types;
-    for (const Expression &Operand : E.Operands)
-      Types.push_back(Arguments.emplace_back(evaluate(Operand))->getType());
+    AttributeList Attributes;
+    bool IsVariadic = false;
+    for (const Expression &Operand : E.Operands) {
+      IsVariadic = Operand.TheKind == Expression::Arguments;
+      if (IsVariadic) {
+        Attributes = passingAttributes(Operand.Number, Arguments.size());
+        append_range(Arguments, drop_begin(Call.args(), Operand.Number));
+      } else {
+        Types.push_back(Arguments.emplace_back(evaluate(Operand))->getType());
+      }
+    }
     CallInst *Result = B.CreateCall(
         M.getOrInsertFunction(E.Name,
-                              FunctionType::get(B.getInt64Ty(), Types, false)),
+                              FunctionType::get(ResultType, Types, IsVariadic)),
         Arguments);
+    Result->setAttributes(Attributes);
     Result->setDoesNotThrow();
     return Result;
   }
@@ -170,16 +198,12 @@ private:
     rt::Allocated.call(B, {&Call, Size, Release, Extra});
   }
 
-  void moveAfterCall() {
-    if (auto *Invoke = dyn_cast<InvokeInst>(&Call))
-      B.SetInsertPoint(SplitBlockPredecessors(Invoke->getNormalDest(),
-                                              Invoke->getParent(), ".returned")
-                           ->getTerminator());
-    else
-      B.SetInsertPoint(Call.getNextNode());
-  }
-
-  void callAfter(StringRef Name) {
+  void callAfter(const Expression &E) {
+    moveAfterCall();
+    if (E.TheKind == Expression::Call) {
+      call(E, B.getVoidTy());
+      return;
+    }
     SmallVector<Value *> Arguments;
     if (!Call.getType()->isVoidTy())
       Arguments.push_back(&Call);
@@ -187,17 +211,53 @@ private:
     SmallVector<Type *> Types;
     for (Value *V : Arguments)
       Types.push_back(V->getType());
-    moveAfterCall();
     auto *Type = FunctionType::get(B.getVoidTy(), Types, false);
-    B.CreateCall(M.getOrInsertFunction(Name, Type), Arguments)
+    B.CreateCall(M.getOrInsertFunction(E.Name, Type), Arguments)
         ->setDoesNotThrow();
   }
 
-  void callBefore(StringRef Name) {
+  /// Goes to the end of what earlier effects have put after the call.
+  void moveAfterCall() {
+    if (auto *Invoke = dyn_cast<InvokeInst>(&Call); Invoke && !Continuation)
+      Continuation = SplitBlockPredecessors(Invoke->getNormalDest(),
+                                            Invoke->getParent(), ".returned")
+                         ->getTerminator();
+    else if (!Continuation)
+      Continuation = Call.getNextNode();
+    B.SetInsertPoint(Continuation);
+  }
+
+  void require(const Expression &Condition, StringRef Text) {
+    if (Condition.contains(Expression::Result))
+      moveAfterCall();
+    Value *Fails = B.CreateIsNull(evaluate(Condition));
+    B.SetInsertPoint(SplitBlockAndInsertIfThen(Fails, B.GetInsertPoint(),
+                                               /*Unreachable=*/false));
+    std::string What = ("'" + CalleeName + "' " + Text).str();
+    rt::Unknown.call(B, {B.CreateGlobalString(What, "ckpt.name")});
+  }
+
+  void callAtStartup(StringRef Name) {
+    std::string Mark = ("ckpt.startup." + Name).str();
+    if (M.getNamedMetadata(Mark))
+      return;
+    M.getOrInsertNamedMetadata(Mark);
+    // The program's own constructors, which may open regions, start at 101.
+    appendToGlobalCtors(
+        M,
+        cast<Function>(M.getOrInsertFunction(Name, B.getVoidTy()).getCallee()),
+        /*Priority=*/100);
+  }
+
+  void callBefore(const Expression &E) {
+    if (E.TheKind == Expression::Call) {
+      call(E, B.getVoidTy());
+      return;
+    }
     FunctionType *Original = Call.getFunctionType();
     auto *Type = FunctionType::get(B.getVoidTy(), Original->params(),
                                    Original->isVarArg());
-    CallInst *First = B.CreateCall(M.getOrInsertFunction(Name, Type),
+    CallInst *First = B.CreateCall(M.getOrInsertFunction(E.Name, Type),
                                    SmallVector<Value *>(Call.args()));
     First->setAttributes(passingAttributes());
     First->setDoesNotThrow();
@@ -211,16 +271,17 @@ private:
       Call.setDoesNotThrow();
   }
 
-  /// Those attributes of the call that say how its arguments are passed.
-  AttributeList passingAttributes() const {
+  /// Those attributes of the call that say how its arguments are passed,
+  /// for a call in which those from \p From on start at \p To.
+  AttributeList passingAttributes(unsigned From = 0, unsigned To = 0) const {
     LLVMContext &Context = Call.getContext();
     AttributeList Kept;
-    for (unsigned I = 0; I < Call.arg_size(); ++I)
+    for (unsigned I = From; I < Call.arg_size(); ++I)
       for (Attribute::AttrKind Kind :
            {Attribute::ByVal, Attribute::StructRet, Attribute::Alignment,
             Attribute::ZExt, Attribute::SExt})
         if (Attribute A = Call.getParamAttr(I, Kind); A.isValid())
-          Kept = Kept.addParamAttribute(Context, I, A);
+          Kept = Kept.addParamAttribute(Context, I - From + To, A);
     return Kept;
   }
 
@@ -242,6 +303,8 @@ private:
   Module &M;
   IRBuilder<> B;
   BackupEmitter EmitBackup;
+  StringRef CalleeName;
+  Instruction *Continuation = nullptr;
 };
 
 } // namespace

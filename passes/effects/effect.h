@@ -3,6 +3,7 @@
 #ifndef CKPT_PASSES_EFFECTS_EFFECT_H
 #define CKPT_PASSES_EFFECTS_EFFECT_H
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -14,7 +15,11 @@ struct Expression {
   enum Kind : uint8_t {
     Constant,
     Argument,
-    Symbol, ///< The address of a function.
+    Arguments, ///< All from this one on, to pass to a variadic function.
+    Result,
+    Text,
+    Symbol,   ///< The address of a function.
+    Variable, ///< The address of a global variable.
     Call,
     Add,
     Subtract,
@@ -27,6 +32,12 @@ struct Expression {
   uint64_t Number = 0; ///< Of a constant or an argument.
   std::string Name = {};
   std::vector<Expression> Operands = {};
+
+  bool contains(Kind Wanted) const {
+    return TheKind == Wanted ||
+           std::any_of(Operands.begin(), Operands.end(),
+                       [=](const Expression &E) { return E.contains(Wanted); });
+  }
 };
 
 struct Effect {
@@ -37,11 +48,13 @@ struct Effect {
     Allocate, ///< (size, function that frees the result[, its second argument])
     Defer,    ///< Waits for the outermost commit, and returns zero.
     Callback, ///< (argument that is a function to be called back)
-    Before,   ///< (function that is called first, with the same arguments)
-    After,    ///< (function that is called next, with the result and the
-              ///< arguments)
+    Before,   ///< (call, or function that gets the same arguments)
+    After,    ///< (call, or function that gets the result and the arguments)
     Argument, ///< (argument, value that is passed in its place)
     Replace,  ///< (function that is called instead)
+    Require,  ///< (condition without which a rollback is loud, text)
+    Startup,  ///< (function that is called when the calling module is loaded)
+    Numeric,  ///< A function by this name that takes a pointer is another one.
   };
 
   Kind TheKind;

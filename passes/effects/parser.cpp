@@ -1,9 +1,10 @@
 //   table   = { name { name } ":" effect { "," effect } ";" }
-//   effect  = word [ "(" sum { "," sum } ")" ]
+//   name    = { word | "{" [ word ] { "," [ word ] } "}" } [ "*" ]
+//   effect  = word [ "(" sum { "," sum } [ "," text ] ")" ]
 //   sum     = product { ("+" | "-") product }
 //   product = atom { "*" atom }
-//   atom    = number | "$" number | word [ "(" [ sum { "," sum } ] ")" ]
-//           | "(" sum ")"
+//   atom    = number | "$" number | "$result" | "&" word | "(" sum ")"
+//           | word [ "(" [ sum { "," sum } [ "," "$" number "..." ] ] ")" ]
 
 #include "effects/parser.h"
 
@@ -29,10 +30,13 @@ constexpr EffectSyntax Syntax[] = {
     {"allocate", Effect::Allocate, 2, 3, "allocate(size, function[, extra])"},
     {"defer", Effect::Defer, 0, 0, "defer"},
     {"callback", Effect::Callback, 1, 1, "callback($N)"},
-    {"before", Effect::Before, 1, 1, "before(function)"},
-    {"after", Effect::After, 1, 1, "after(function)"},
+    {"before", Effect::Before, 1, 1, "before(function) or before(call)"},
+    {"after", Effect::After, 1, 1, "after(function) or after(call)"},
     {"argument", Effect::Argument, 2, 2, "argument($N, value)"},
     {"replace", Effect::Replace, 1, 1, "replace(function)"},
+    {"require", Effect::Require, 2, 2, "require(condition, \"text\")"},
+    {"startup", Effect::Startup, 1, 1, "startup(function)"},
+    {"numeric", Effect::Numeric, 0, 0, "numeric"},
 };
 
 bool hasRightOperands(const Effect &E, const EffectSyntax &Form) {
@@ -47,7 +51,12 @@ bool hasRightOperands(const Effect &E, const EffectSyntax &Form) {
     return E.Operands[0].TheKind == Expression::Argument;
   case Effect::Before:
   case Effect::After:
+    return is_contained({Expression::Symbol, Expression::Call},
+                        E.Operands[0].TheKind);
+  case Effect::Require:
+    return E.Operands[1].TheKind == Expression::Text;
   case Effect::Replace:
+  case Effect::Startup:
     return E.Operands[0].TheKind == Expression::Symbol;
   default:
     return true;
@@ -73,16 +82,49 @@ public:
 private:
   EffectsEntry parseEntry() {
     EffectsEntry Entry;
-    do {
-      std::string Name = word(Entry.Names.empty() ? "a function's name"
-                                                  : "':' or a function's name");
-      Entry.Names.push_back(Rest.consume_front("*") ? Name + "*" : Name);
-    } while (!accept(":") && FirstError.empty());
+    do
+      append_range(Entry.Names,
+                   parseName(Entry.Names.empty() ? "a function's name"
+                                                 : "':' or a function's name"));
+    while (!accept(":") && FirstError.empty());
+    skipSpace();
+    Entry.Source = Rest;
     do
       Entry.TheEffects.push_back(parseEffect());
     while (accept(","));
+    Entry.Source = Entry.Source.drop_back(Rest.size());
     expect(";");
     return Entry;
+  }
+
+  /// Braces expand as they do in a shell.
+  std::vector<std::string> parseName(const char *What) {
+    skipSpace();
+    const char *Start = Rest.data();
+    std::vector<std::string> Names = {""};
+    while (Rest.starts_with("{") || (!Rest.empty() && isInWord(Rest.front()))) {
+      SmallVector<StringRef> Choices = parseChoices();
+      for (const std::string &Stem : std::exchange(Names, {}))
+        for (StringRef Choice : Choices)
+          Names.push_back(Stem + Choice.str());
+    }
+    if (is_contained(Names, ""))
+      fail(Start, Twine("expected ") + What);
+    if (Rest.consume_front("*"))
+      for (std::string &Name : Names)
+        Name += '*';
+    return Names;
+  }
+
+  SmallVector<StringRef> parseChoices() {
+    if (!Rest.consume_front("{"))
+      return {optionalWord()};
+    SmallVector<StringRef> Choices;
+    do
+      Choices.push_back(optionalWord());
+    while (accept(","));
+    expect("}");
+    return Choices;
   }
 
   Effect parseEffect() {
@@ -96,22 +138,43 @@ private:
       return {};
     }
     Effect Result{Form->Kind, {}};
+    HasResult = Form->Kind == Effect::After || Form->Kind == Effect::Require;
     if (accept("("))
-      Result.Operands = parseOperands();
+      Result.Operands =
+          parseOperands(Form->Kind == Effect::Require ? Expression::Text
+                                                      : Expression::Constant);
     if (!hasRightOperands(Result, *Form))
       fail(Start, Twine("expected ") + Form->Usage);
     return Result;
   }
 
-  std::vector<Expression> parseOperands() {
+  /// The last operand may be of the kind \p Last, even if no sum can be.
+  std::vector<Expression> parseOperands(Expression::Kind Last) {
     std::vector<Expression> Operands;
     if (accept(")"))
       return Operands;
-    do
-      Operands.push_back(parseSum());
-    while (accept(","));
+    do {
+      if (Last == Expression::Text && !Operands.empty() && accept("\"")) {
+        Operands.push_back(parseText());
+        break;
+      }
+      Expression &Operand = Operands.emplace_back(parseSum());
+      if (Last == Expression::Arguments &&
+          Operand.TheKind == Expression::Argument && accept("...")) {
+        Operand.TheKind = Last;
+        break;
+      }
+    } while (accept(","));
     expect(")");
     return Operands;
+  }
+
+  Expression parseText() {
+    StringRef Words = Rest.substr(0, Rest.find_first_of("\"\r\n"));
+    Rest = Rest.drop_front(Words.size());
+    if (!Rest.consume_front("\""))
+      fail(Rest.data(), "expected '\"'");
+    return {Expression::Text, 0, Words.str()};
   }
 
   Expression parseSum() {
@@ -132,8 +195,17 @@ private:
   }
 
   Expression parseAtom() {
+    skipSpace();
+    const char *Start = Rest.data();
+    if (accept("$result")) {
+      if (!HasResult)
+        fail(Start, "only 'after' and 'require' can use $result");
+      return {Expression::Result};
+    }
     if (accept("$"))
       return {Expression::Argument, number()};
+    if (accept("&"))
+      return {Expression::Variable, 0, word("a variable's name")};
     if (accept("(")) {
       Expression Inner = parseSum();
       expect(")");
@@ -142,12 +214,14 @@ private:
     if (!Rest.empty() && isDigit(Rest.front()))
       return {Expression::Constant, number()};
 
-    const char *Start = Rest.data();
     std::string Name = word("a number, an argument such as $0, or a call");
     if (!accept("("))
       return {Expression::Symbol, 0, Name};
-    Expression Call{Expression::Call, 0, Name, parseOperands()};
-    if (Name == "min" || Name == "max") {
+    bool IsBuiltIn = Name == "min" || Name == "max";
+    Expression Call{Expression::Call, 0, Name,
+                    parseOperands(IsBuiltIn ? Expression::Constant
+                                            : Expression::Arguments)};
+    if (IsBuiltIn) {
       Call.TheKind = Name == "min" ? Expression::Min : Expression::Max;
       if (Call.Operands.size() != 2)
         fail(Start, Name + " takes two operands");
@@ -170,11 +244,17 @@ private:
       fail(Rest.data(), "expected '" + Token + "'");
   }
 
-  std::string word(const char *What) {
+  static bool isInWord(char C) { return isAlnum(C) || C == '_' || C == '.'; }
+
+  StringRef optionalWord() {
     skipSpace();
-    StringRef Word = Rest.take_while(
-        [](char C) { return isAlnum(C) || C == '_' || C == '.'; });
+    StringRef Word = Rest.take_while(isInWord);
     Rest = Rest.drop_front(Word.size());
+    return Word;
+  }
+
+  std::string word(const char *What) {
+    StringRef Word = optionalWord();
     if (Word.empty())
       fail(Rest.data(), Twine("expected ") + What);
     return Word.str();
@@ -200,6 +280,7 @@ private:
   MemoryBufferRef Text;
   StringRef Rest;
   std::string FirstError;
+  bool HasResult = false; ///< The current effect may use $result.
 };
 
 } // namespace

@@ -13,6 +13,8 @@ struct EffectsEntry {
   /// A name that ends in '*' stands for all that begin so.
   std::vector<std::string> Names;
   Effects TheEffects;
+  /// The effects as written. Points into the table's text.
+  llvm::StringRef Source;
 };
 
 /// An error gives the file, line and column.

@@ -2,6 +2,7 @@
 
 #include "effects/parser.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -10,6 +11,9 @@ using namespace llvm;
 static cl::list<std::string>
     UserTables("ckpt-effects", cl::value_desc("file"),
                cl::desc("A table of what library functions write"));
+static cl::opt<bool>
+    ListEffects("ckpt-list-effects",
+                cl::desc("Print each described function, one to a line"));
 
 namespace ckpt {
 
@@ -35,11 +39,20 @@ EffectsTable::EffectsTable(LLVMContext &Context) {
   }
 }
 
+static void print(StringRef File, const EffectsEntry &Entry) {
+  SmallVector<StringRef> Words;
+  SplitString(Entry.Source, Words);
+  for (StringRef Name : Entry.Names)
+    outs() << File << ' ' << Name << ' ' << join(Words, " ") << '\n';
+}
+
 void EffectsTable::add(MemoryBufferRef Text, LLVMContext &Context) {
   Expected<std::vector<EffectsEntry>> Entries = parseEffects(Text);
   if (!Entries)
     return Context.emitError(toString(Entries.takeError()));
   for (EffectsEntry &Entry : *Entries) {
+    if (ListEffects)
+      print(Text.getBufferIdentifier(), Entry);
     const Effects *Stored = &Storage.emplace_back(std::move(Entry.TheEffects));
     for (StringRef Name : Entry.Names)
       if (Name.consume_back("*"))
@@ -65,6 +78,16 @@ static bool isAllocator(StringRef Name, const Effects &Described) {
          });
 }
 
+/// Programs have functions of their own by names such as fmul and gamma.
+static bool isNamesake(const Function &F, const Effects &Described) {
+  return any_of(Described,
+                [](const Effect &E) { return E.TheKind == Effect::Numeric; }) &&
+         any_of(F.args(), [](const Argument &A) {
+           return A.getType()->isPointerTy() && !A.hasByValAttr() &&
+                  !A.hasStructRetAttr();
+         });
+}
+
 const Effects *EffectsTable::find(const Function &F) const {
   if (F.hasLocalLinkage())
     return nullptr;
@@ -72,7 +95,7 @@ const Effects *EffectsTable::find(const Function &F) const {
   const Effects *Found = lookup(Name);
   if (Found && !F.isDeclarationForLinker() && !isAllocator(Name, *Found))
     return nullptr;
-  return Found;
+  return Found && !isNamesake(F, *Found) ? Found : nullptr;
 }
 
 } // namespace ckpt
