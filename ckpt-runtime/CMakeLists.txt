@@ -21,6 +21,7 @@ add_library(ckpt_runtime_objects OBJECT
   support/pages.cpp
   support/stats.cpp
   support/symbol_name.cpp)
+add_subdirectory(libc)
 target_include_directories(ckpt_runtime_objects PUBLIC .)
 target_link_libraries(ckpt_runtime_objects
   PUBLIC ckpt_headers PRIVATE ckpt_warnings)
