@@ -61,13 +61,14 @@ void *pointerAt(size_t position, const Char *format, va_list arguments) {
       if (argument.position == skipped)
         type = argument.type;
     });
-    // NOLINTNEXTLINE(bugprone-branch-clone): The types differ.
+    // NOLINTBEGIN(bugprone-branch-clone): The types differ.
     if (type == Argument::LongDouble)
       va_arg(rest, long double);
     else if (type == Argument::Double)
       va_arg(rest, double);
     else
       va_arg(rest, long);
+    // NOLINTEND(bugprone-branch-clone)
   }
   void *pointer = va_arg(rest, void *);
   va_end(rest);

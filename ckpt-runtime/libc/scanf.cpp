@@ -39,7 +39,10 @@ template <class Char> struct Conversion {
                             : lengthOf(static_cast<const char *>(text));
     if (count == 0)
       return 0;
-    return (count + isTerminated()) * (isWide() ? sizeof(wchar_t) : 1);
+    if (isWide())
+      return (count + isTerminated()) * sizeof(wchar_t);
+    // glibc's wide scanner ends a narrow string with two null bytes.
+    return count + isTerminated() * (sizeof(Char) == 1 ? 1 : 2);
   }
 };
 
