@@ -22,12 +22,16 @@ add_library(ckpt_warnings INTERFACE)
 target_compile_options(ckpt_warnings INTERFACE
   -Wall -Wextra $<$<BOOL:${CKPT_WERROR}>:-Werror>)
 
+include(cmake/Cuda.cmake)
 include(cmake/Lint.cmake)
 include(cmake/Toolchain.cmake)
 
 add_subdirectory(ckpt-runtime)
 add_subdirectory(passes)
 add_subdirectory(tools)
+if(CKPT_HAS_CUDA)
+  add_subdirectory(gpu-ckpt)
+endif()
 
 if(CKPT_BUILD_TESTS)
   enable_testing()

@@ -16,6 +16,7 @@ add_library(CkptPasses MODULE
   effects/apply.cpp
   effects/parser.cpp
   effects/table.cpp
+  gpu/device_module.cpp
   instrument/computed_goto.cpp
   instrument/inline_asm.cpp
   instrument/instrument.cpp

@@ -23,7 +23,7 @@ configure_file(lit.cfg.in lit.site.cfg @ONLY)
 
 # Each file is one test, so that ctest counts, times and reruns them singly.
 file(GLOB_RECURSE lit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  *.c *.cpp *.ll *.test)
+  *.c *.cpp *.cu *.ll *.test)
 list(FILTER lit_tests EXCLUDE REGEX "^(unit|cases)/|/Inputs/")
 foreach(test ${lit_tests})
   add_test(NAME ${test} COMMAND ${CKPT_LIT} -v ${CMAKE_CURRENT_BINARY_DIR}/${test})

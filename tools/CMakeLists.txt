@@ -1,4 +1,6 @@
-add_library(ckpt_driver OBJECT driver/command.cpp)
+add_library(ckpt_driver OBJECT driver/command.cpp driver/gpu.cpp driver/job.cpp)
+target_compile_definitions(ckpt_driver PRIVATE
+  CKPT_CUDA_ROOT="${CKPT_CUDA_ROOT}" CKPT_CUDA_LIBRARIES="${CKPT_CUDA_LIBRARIES}")
 target_link_libraries(ckpt_driver PRIVATE ckpt_warnings)
 
 function(ckpt_add_driver target name clang)

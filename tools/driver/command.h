@@ -2,19 +2,17 @@
 #ifndef CKPT_TOOLS_DRIVER_COMMAND_H
 #define CKPT_TOOLS_DRIVER_COMMAND_H
 
-#include <filesystem>
-#include <string>
-#include <vector>
+#include "arguments.h"
+#include "scratch.h"
 
 namespace ckpt::driver {
 
-using Arguments = std::vector<std::string>;
-
-/// Returns \p user without its --ckpt- options, and with the plugin, headers
-/// and runtime that are under \p prefix. Throws std::runtime_error on an option
-/// that is not valid.
-Arguments clangArguments(const Arguments &user,
-                         const std::filesystem::path &prefix);
+/// Returns the arguments of each run of Clang. The last is \p user without its
+/// --ckpt- options, and with the plugin, headers and runtime that are under
+/// \p prefix. Throws std::runtime_error on an option that is not valid.
+std::vector<Arguments> clangCommands(const Arguments &user,
+                                     const std::filesystem::path &prefix,
+                                     Scratch &scratch);
 
 } // namespace ckpt::driver
 

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <sys/wait.h>
 #include <system_error>
 #include <unistd.h>
 
@@ -19,22 +20,34 @@ static void printHelp() {
       "                       inline,hoist,aggregate,rbe (default: all)\n"
       "  --ckpt-effects=FILE  a table of what library functions write\n"
       "  --ckpt-verify        check each rollback against a snapshot (slow)\n"
+      "  --ckpt-gpu=cuda|host run CUDA kernels on a GPU (default) or the CPU\n"
       "  -Rpass=ckpt          report each optimisation of a backup\n"
       "  -Rpass-missed=ckpt   report each that was not possible, and why\n"
       "\n"
       "For Clang's own options, run " CKPT_CLANG " --help.");
 }
 
-[[noreturn]] static void runClang(Arguments arguments) {
+[[noreturn]] static void becomeClang(Arguments arguments) {
   arguments.insert(arguments.begin(), CKPT_CLANG);
   std::vector<char *> pointers;
   for (std::string &argument : arguments)
     pointers.push_back(argument.data());
   pointers.push_back(nullptr);
-  std::fflush(stdout);
   execv(pointers[0], pointers.data());
-  throw std::system_error(errno, std::generic_category(),
-                          "cannot run " CKPT_CLANG);
+  std::perror(CKPT_DRIVER ": error: cannot run " CKPT_CLANG);
+  _exit(1);
+}
+
+/// Returns the exit status.
+static int runClang(const Arguments &arguments) {
+  pid_t child = fork();
+  if (child == 0)
+    becomeClang(arguments);
+  int status;
+  if (child < 0 || waitpid(child, &status, 0) < 0)
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot run " CKPT_CLANG);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 int main(int argc, char **argv) try {
@@ -47,7 +60,16 @@ int main(int argc, char **argv) try {
     std::puts(CKPT_DRIVER " " CKPT_VERSION ", running");
 
   auto self = std::filesystem::canonical("/proc/self/exe");
-  runClang(clangArguments(user, self.parent_path().parent_path()));
+  std::fflush(stdout);
+  Scratch scratch;
+  std::vector<Arguments> commands =
+      clangCommands(user, self.parent_path().parent_path(), scratch);
+  if (commands.size() == 1)
+    becomeClang(commands.front());
+  for (const Arguments &command : commands)
+    if (int status = runClang(command))
+      return status;
+  return 0;
 } catch (const std::exception &error) {
   std::fprintf(stderr, CKPT_DRIVER ": error: %s\n", error.what());
   return 1;

@@ -1,0 +1,20 @@
+# Finds the CUDA toolkit. Without one, CKPT_HAS_CUDA is false and the rest builds.
+
+option(CKPT_CUDA "Build the GPU parts, if there is a CUDA toolkit" ON)
+set(CKPT_HAS_CUDA FALSE)
+if(CKPT_CUDA)
+  find_program(CKPT_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDA_PATH
+    PATHS /usr/local/cuda PATH_SUFFIXES bin)
+endif()
+if(CKPT_CUDA AND CKPT_NVCC)
+  file(REAL_PATH ${CKPT_NVCC} nvcc)
+  cmake_path(GET nvcc PARENT_PATH bin)
+  cmake_path(GET bin PARENT_PATH CKPT_CUDA_ROOT)
+  find_library(CKPT_CUDART cudart_static HINTS ${CKPT_CUDA_ROOT} PATH_SUFFIXES lib64 lib)
+endif()
+if(CKPT_CUDA AND CKPT_CUDART)
+  cmake_path(GET CKPT_CUDART PARENT_PATH CKPT_CUDA_LIBRARIES)
+  set(CKPT_HAS_CUDA TRUE)
+else()
+  message(NOTICE "No CUDA toolkit: leaving out libckpt_gpu, the host executor and their tests")
+endif()

@@ -1,0 +1,28 @@
+// The device side of a CUDA file, for the passes that work on its host side.
+// The driver compiles it first, and names it with -ckpt-device-ir.
+#ifndef CKPT_PASSES_GPU_DEVICE_MODULE_H
+#define CKPT_PASSES_GPU_DEVICE_MODULE_H
+
+#include "llvm/IR/InstrTypes.h"
+#include "llvm/IR/Module.h"
+
+namespace ckpt {
+
+/// Optimised IR with source locations, in which libdevice's functions are only
+/// declared. Null if the driver gave none for \p Host.
+std::unique_ptr<llvm::Module> loadDeviceModule(const llvm::Module &Host);
+
+/// A call by which the host side tells the CUDA runtime of a device symbol.
+struct Registration {
+  llvm::CallBase *Call;
+  /// A kernel's stub, or a variable's shadow.
+  llvm::Constant *Handle;
+  llvm::StringRef DeviceName;
+  bool IsKernel;
+};
+
+llvm::SmallVector<Registration> findRegistrations(llvm::Module &Host);
+
+} // namespace ckpt
+
+#endif

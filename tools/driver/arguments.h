@@ -1,0 +1,52 @@
+// Lists of command-line arguments.
+#ifndef CKPT_TOOLS_DRIVER_ARGUMENTS_H
+#define CKPT_TOOLS_DRIVER_ARGUMENTS_H
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ckpt::driver {
+
+using Arguments = std::vector<std::string>;
+
+inline bool isOneOf(std::string_view word,
+                    std::initializer_list<std::string_view> choices) {
+  return std::find(choices.begin(), choices.end(), word) != choices.end();
+}
+
+inline std::optional<std::string> after(std::string_view prefix,
+                                        const std::string &word) {
+  if (word.compare(0, prefix.size(), prefix) != 0)
+    return std::nullopt;
+  return word.substr(prefix.size());
+}
+
+inline void append(Arguments &to, const Arguments &more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
+inline Arguments pluginOption(const std::string &option) {
+  return {"-Xclang", "-mllvm", "-Xclang", option};
+}
+
+/// Clang does not warn if it has no use for these.
+inline Arguments optional(const Arguments &arguments) {
+  Arguments all = {"--start-no-unused-arguments"};
+  append(all, arguments);
+  all.emplace_back("--end-no-unused-arguments");
+  return all;
+}
+
+inline Arguments forLinker(const Arguments &arguments) {
+  Arguments all;
+  for (const std::string &argument : arguments)
+    append(all, {"-Xlinker", argument});
+  return all;
+}
+
+} // namespace ckpt::driver
+
+#endif

@@ -1,0 +1,100 @@
+// The passes that work on the host side of a CUDA file need to see its device
+// side, which Clang keeps apart. So each file is first compiled to device IR.
+// For a GPU, Clang then compiles both sides as usual. For the host executor it
+// compiles only the host side, and the plugin links the device IR into that.
+
+#include "gpu.h"
+
+#include <stdexcept>
+
+namespace ckpt::driver {
+
+namespace fs = std::filesystem;
+
+constexpr const char *DefaultGpu = "sm_80";
+
+void Gpu::chooseBackEnd(const std::string &name) {
+  if (!isOneOf(name, {"cuda", "host"}))
+    throw std::runtime_error("unknown back end '" + name +
+                             "' in --ckpt-gpu; give cuda or host");
+  onHost = name == "host";
+}
+
+Arguments Gpu::languageArguments(const Job &job) const {
+  if (!fs::exists(lib / "libckpt_gpu.a"))
+    throw std::runtime_error("cannot compile '" + job.cudaSources().front() +
+                             "': ckpt was built without a CUDA toolkit");
+  Arguments arguments = {"-Wno-unknown-cuda-version", "-isystem",
+                         lib.parent_path() / "include"};
+  if (fs::exists(CKPT_CUDA_ROOT))
+    append(arguments, {"--cuda-path=" CKPT_CUDA_ROOT, "-idirafter",
+                       CKPT_CUDA_ROOT "/include/cccl"});
+  if (fs::path pragma = lib / "libCkptPragma.so"; fs::exists(pragma))
+    arguments.push_back("-fplugin=" + pragma.native());
+  if (onHost)
+    arguments.emplace_back("-DCKPT_GPU_HOST=1");
+  return arguments;
+}
+
+std::vector<Arguments> Gpu::prepare(const Job &job, Scratch &scratch,
+                                    Arguments &added, Arguments &user) const {
+  if (onHost)
+    user.erase(std::remove_if(user.begin(), user.end(),
+                              [](const std::string &word) {
+                                return isOneOf(word, {"-lcuda", "-lcudart",
+                                                      "-lcudart_static"});
+                              }),
+               user.end());
+  if (job.cudaSources().empty())
+    return {};
+
+  Arguments common = languageArguments(job);
+  // Both compilations must give the same names to internal kernels.
+  common.emplace_back("-fuse-cuid=none");
+  std::string gpu = "--cuda-gpu-arch=" +
+                    (job.gpus().empty() ? DefaultGpu : job.gpus().back());
+  append(added, common);
+  added.push_back(gpu);
+  if (onHost) {
+    // Clang registers kernels only if it is given a binary to embed.
+    append(added, {"--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary",
+                   "-Xclang", "/dev/null"});
+    append(added, pluginOption("-ckpt-host-library=" +
+                               (lib / "ckpt/host-device.bc").native()));
+  } else {
+    added.emplace_back("--cuda-include-ptx=all");
+  }
+  if (!job.generatesCode())
+    return {};
+
+  std::vector<Arguments> commands;
+  for (const std::string &source : job.cudaSources()) {
+    if (source == "-")
+      throw std::runtime_error("a CUDA file is compiled twice, so it cannot "
+                               "come from standard input");
+    std::string ir = scratch.newPath();
+    Arguments &command = commands.emplace_back(common);
+    append(command, job.sourceOptions());
+    append(command, {gpu, "--cuda-device-only", "-Qunused-arguments", "-w",
+                     "-O2", "-gline-tables-only",
+                     // Without libdevice, Clang does not look up the version.
+                     "-nocudalib", "-Xclang", "-target-sdk-version=12.0", "-c",
+                     "-emit-llvm", "-x", "cuda", source, "-o", ir});
+    append(added, pluginOption("-ckpt-device-ir=" + ir));
+  }
+  return commands;
+}
+
+Arguments Gpu::libraries() const {
+  if (onHost)
+    return forLinker({lib / "libckpt_gpu_host.a", lib / "libckpt_cuda_host.a",
+                      lib / "ckpt/libboost_context.a"});
+  fs::path cudart = CKPT_CUDA_LIBRARIES "/libcudart_static.a";
+  if (!fs::exists(lib / "libckpt_gpu.a") || !fs::exists(cudart))
+    return {};
+  Arguments arguments = forLinker({lib / "libckpt_gpu.a", cudart});
+  arguments.emplace_back("-L" CKPT_CUDA_LIBRARIES);
+  return arguments;
+}
+
+} // namespace ckpt::driver

@@ -1,0 +1,33 @@
+// The driver's handling of CUDA files.
+#ifndef CKPT_TOOLS_DRIVER_GPU_H
+#define CKPT_TOOLS_DRIVER_GPU_H
+
+#include "job.h"
+#include "scratch.h"
+
+namespace ckpt::driver {
+
+class Gpu {
+public:
+  explicit Gpu(const std::filesystem::path &prefix) : lib(prefix / "lib") {}
+
+  void chooseBackEnd(const std::string &name);
+
+  /// Adds to the driver's own arguments, and may drop some of the user's.
+  /// Returns the commands that must run first.
+  std::vector<Arguments> prepare(const Job &job, Scratch &scratch,
+                                 Arguments &added, Arguments &user) const;
+
+  /// For the end of a link command.
+  Arguments libraries() const;
+
+private:
+  Arguments languageArguments(const Job &job) const;
+
+  std::filesystem::path lib;
+  bool onHost = false;
+};
+
+} // namespace ckpt::driver
+
+#endif

@@ -1,0 +1,113 @@
+#include "job.h"
+
+#include <filesystem>
+#include <fstream>
+#include <iomanip>
+#include <utility>
+
+namespace ckpt::driver {
+
+static bool takesValue(const std::string &option) {
+  return isOneOf(option, {"-o",
+                          "-x",
+                          "-I",
+                          "-D",
+                          "-U",
+                          "-L",
+                          "-MF",
+                          "-MT",
+                          "-MQ",
+                          "-MJ",
+                          "-include",
+                          "-imacros",
+                          "-isystem",
+                          "-iquote",
+                          "-idirafter",
+                          "-isysroot",
+                          "--sysroot",
+                          "-target",
+                          "-Xclang",
+                          "-Xlinker",
+                          "-Xassembler",
+                          "-Xpreprocessor",
+                          "-Xcuda-ptxas",
+                          "-Xarch_host",
+                          "-Xarch_device",
+                          "-mllvm",
+                          "-z",
+                          "-u",
+                          "-T"});
+}
+
+static bool isAboutOutput(const std::string &option) {
+  for (const char *prefix : {"-o", "-M", "-save-temps", "-flto", "-ftime-",
+                             "-R", "-fsanitize", "-fprofile", "--coverage",
+                             "--cuda-host-only", "--cuda-compile-host-device"})
+    if (after(prefix, option))
+      return true;
+  return false;
+}
+
+Job::Job(const Arguments &arguments) {
+  for (const std::string &argument : arguments)
+    scan(argument);
+}
+
+void Job::scan(const std::string &word) {
+  if (!pendingOption.empty())
+    return scanValue(std::exchange(pendingOption, ""), word);
+  if (std::optional<std::string> name = after("-stdlib=", word))
+    library = *name;
+  std::optional<std::string> gpu = after("--cuda-gpu-arch=", word);
+  if (!gpu)
+    gpu = after("--offload-arch=", word);
+
+  if (takesValue(word))
+    pendingOption = word;
+  else if (isOneOf(word, {"-E", "-M", "-MM", "-fsyntax-only", "--analyze"}))
+    stopsEarly = onlyReads = true;
+  else if (isOneOf(word,
+                   {"-c", "-S", "-r", "--precompile", "--cuda-device-only"}))
+    stopsEarly = true;
+  else if (isOneOf(word, {"-shared", "--shared"}))
+    shared = true;
+  else if (gpu)
+    architectures.push_back(gpu->substr(gpu->rfind(',') + 1));
+  else if (std::optional<std::string> name = after("-x", word))
+    language = *name;
+  else if (std::optional<std::string> path = after("@", word))
+    scanResponseFile(*path);
+  else if (after("-l", word) || after("-Wl,", word))
+    hasInput = true;
+  else if (word == "-" || !after("-", word))
+    scanInput(word);
+  else if (!isAboutOutput(word))
+    options.push_back(word);
+}
+
+void Job::scanValue(const std::string &option, const std::string &value) {
+  if (option == "-x")
+    language = value;
+  else if (!isAboutOutput(option))
+    append(options, {option, value});
+}
+
+void Job::scanInput(const std::string &path) {
+  std::string extension = std::filesystem::path(path).extension();
+  bool byName = language == "none";
+  if (byName ? extension == ".cu" : isOneOf(language, {"cuda", "cu"}))
+    cuda.push_back(path);
+  hasInput |= byName ? !isOneOf(extension, {".h", ".hh", ".hpp", ".hxx", ".H"})
+                     : language.find("header") == std::string::npos;
+}
+
+void Job::scanResponseFile(const std::string &path) {
+  // Clang reports a file that includes itself.
+  if (++responseFiles > 100)
+    return;
+  std::ifstream file(path);
+  for (std::string word; file >> std::quoted(word);)
+    scan(word);
+}
+
+} // namespace ckpt::driver

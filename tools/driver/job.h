@@ -1,0 +1,41 @@
+// What Clang has been asked to make, as far as the driver needs to know.
+#ifndef CKPT_TOOLS_DRIVER_JOB_H
+#define CKPT_TOOLS_DRIVER_JOB_H
+
+#include "arguments.h"
+
+namespace ckpt::driver {
+
+class Job {
+public:
+  explicit Job(const Arguments &arguments);
+
+  bool links() const {
+    return hasInput && !stopsEarly && pendingOption.empty();
+  }
+  bool generatesCode() const { return !onlyReads && pendingOption.empty(); }
+  bool makesSharedLibrary() const { return shared; }
+  bool usesLibcxx() const { return library == "libc++"; }
+
+  const Arguments &cudaSources() const { return cuda; }
+  /// The GPUs that were named, such as sm_90.
+  const Arguments &gpus() const { return architectures; }
+  /// The options that say how to read the sources, and none that names an
+  /// input, an output or a GPU.
+  const Arguments &sourceOptions() const { return options; }
+
+private:
+  void scan(const std::string &word);
+  void scanValue(const std::string &option, const std::string &value);
+  void scanInput(const std::string &path);
+  void scanResponseFile(const std::string &path);
+
+  std::string pendingOption, library, language = "none";
+  Arguments cuda, architectures, options;
+  bool hasInput = false, stopsEarly = false, onlyReads = false, shared = false;
+  int responseFiles = 0;
+};
+
+} // namespace ckpt::driver
+
+#endif
