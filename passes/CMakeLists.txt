@@ -17,6 +17,9 @@ add_library(CkptPasses MODULE
   effects/parser.cpp
   effects/table.cpp
   gpu/device_module.cpp
+  gpu/host_entry.cpp
+  gpu/host_executor.cpp
+  gpu/host_retarget.cpp
   instrument/computed_goto.cpp
   instrument/inline_asm.cpp
   instrument/instrument.cpp

@@ -12,6 +12,11 @@ template <class Pass> struct RequiredPass : llvm::PassInfoMixin<Pass> {
   static bool isRequired() { return true; }
 };
 
+/// Links the kernels of a CUDA file into its host side, to run on the CPU.
+struct HostExecutorPass : RequiredPass<HostExecutorPass> {
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+};
+
 /// Checks the shape of each region, and makes it safe to optimise.
 struct PreparePass : RequiredPass<PreparePass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);

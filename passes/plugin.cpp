@@ -130,6 +130,7 @@ void registerCallbacks(PassBuilder &PB) {
       [](ModulePassManager &MPM, OptimizationLevel) {
         if (standsInForLibrary())
           MPM.addPass(PrepareStandIns());
+        MPM.addPass(HostExecutorPass());
         MPM.addPass(PreparePass());
       });
   // Backups go in last, so they stand in the way of no other optimisation.

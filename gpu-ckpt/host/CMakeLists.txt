@@ -1,0 +1,49 @@
+# The host executor: the CUDA runtime's calls, and what device code asks of a GPU.
+
+add_library(ckpt_cuda_host STATIC
+  api/allocation.cpp
+  api/copies.cpp
+  api/device.cpp
+  api/events.cpp
+  api/graphs.cpp
+  api/launch.cpp
+  errors.cpp
+  faults.cpp
+  fibres.cpp
+  grid.cpp
+  memory.cpp
+  printf.cpp
+  streams.cpp
+  symbols.cpp
+  workers.cpp)
+target_include_directories(ckpt_cuda_host SYSTEM PRIVATE ${CKPT_CUDA_ROOT}/include)
+target_compile_options(ckpt_cuda_host PRIVATE -iquote${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(ckpt_cuda_host PRIVATE ckpt_warnings)
+
+# Programs link this, so the installed tree carries a copy.
+find_library(CKPT_BOOST_CONTEXT libboost_context.a REQUIRED)
+set(support ${PROJECT_BINARY_DIR}/lib/ckpt)
+configure_file(${CKPT_BOOST_CONTEXT} ${support}/libboost_context.a COPYONLY)
+
+set(sources device/math.cpp device/system.cpp device/threads.cpp)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_custom_command(OUTPUT ${name}.bc
+    COMMAND ${CKPT_CLANGXX} -std=c++17 -O2 -fPIC -fno-math-errno -fno-exceptions
+      -Wall -Wextra $<$<BOOL:${CKPT_WERROR}>:-Werror> -isystem ${CKPT_CUDA_ROOT}/include
+      -c -emit-llvm ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${name}.bc
+    DEPENDS ${source} device/device.h abi.h
+    COMMAND_EXPAND_LISTS VERBATIM)
+  list(APPEND bitcode ${name}.bc)
+endforeach()
+add_custom_command(OUTPUT ${support}/host-device.bc
+  COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-link ${bitcode} -o ${support}/host-device.bc
+  DEPENDS ${bitcode} VERBATIM)
+add_custom_target(ckpt_host_device DEPENDS ${support}/host-device.bc)
+add_dependencies(ckpt_cuda_host ckpt_host_device)
+
+ckpt_lint_only(ckpt_host_device_lint ${sources})
+target_include_directories(ckpt_host_device_lint SYSTEM PRIVATE ${CKPT_CUDA_ROOT}/include)
+
+install(TARGETS ckpt_cuda_host DESTINATION lib)
+install(FILES ${support}/host-device.bc ${support}/libboost_context.a DESTINATION lib/ckpt)

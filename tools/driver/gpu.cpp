@@ -12,6 +12,7 @@ namespace ckpt::driver {
 namespace fs = std::filesystem;
 
 constexpr const char *DefaultGpu = "sm_80";
+static const fs::path CudaRuntime = CKPT_CUDA_LIBRARIES "/libcudart_static.a";
 
 void Gpu::chooseBackEnd(const std::string &name) {
   if (!isOneOf(name, {"cuda", "host"}))
@@ -21,7 +22,7 @@ void Gpu::chooseBackEnd(const std::string &name) {
 }
 
 Arguments Gpu::languageArguments(const Job &job) const {
-  if (!fs::exists(lib / "libckpt_gpu.a"))
+  if (std::string_view(CKPT_CUDA_LIBRARIES).empty())
     throw std::runtime_error("cannot compile '" + job.cudaSources().front() +
                              "': ckpt was built without a CUDA toolkit");
   Arguments arguments = {"-Wno-unknown-cuda-version", "-isystem",
@@ -59,8 +60,8 @@ std::vector<Arguments> Gpu::prepare(const Job &job, Scratch &scratch,
     // Clang registers kernels only if it is given a binary to embed.
     append(added, {"--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary",
                    "-Xclang", "/dev/null"});
-    append(added, pluginOption("-ckpt-host-library=" +
-                               (lib / "ckpt/host-device.bc").native()));
+    append(added, pluginOption("-ckpt-host-executor=" + lib.native()));
+    append(added, pluginOption("-ckpt-cuda-runtime=" + CudaRuntime.native()));
   } else {
     added.emplace_back("--cuda-include-ptx=all");
   }
@@ -89,10 +90,9 @@ Arguments Gpu::libraries() const {
   if (onHost)
     return forLinker({lib / "libckpt_gpu_host.a", lib / "libckpt_cuda_host.a",
                       lib / "ckpt/libboost_context.a"});
-  fs::path cudart = CKPT_CUDA_LIBRARIES "/libcudart_static.a";
-  if (!fs::exists(lib / "libckpt_gpu.a") || !fs::exists(cudart))
+  if (!fs::exists(lib / "libckpt_gpu.a") || !fs::exists(CudaRuntime))
     return {};
-  Arguments arguments = forLinker({lib / "libckpt_gpu.a", cudart});
+  Arguments arguments = forLinker({lib / "libckpt_gpu.a", CudaRuntime});
   arguments.emplace_back("-L" CKPT_CUDA_LIBRARIES);
   return arguments;
 }

@@ -1,0 +1,180 @@
+// The CUDA calls that allocate memory and ask about it.
+
+#include "streams.h"
+#include "symbols.h"
+
+#include <algorithm>
+#include <cstring>
+#include <cuda.h>
+
+using namespace ckpt::host;
+
+/// All pools are one.
+struct CUmemPoolHandle_st {};
+static CUmemPoolHandle_st thePool;
+
+static cudaError_t obtain(void **result, size_t size, cudaMemoryType type,
+                          Allocation::Origin origin) {
+  if (!result)
+    return cudaErrorInvalidValue;
+  *result = size ? allocate(size, type, origin) : nullptr;
+  return *result || !size ? cudaSuccess : cudaErrorMemoryAllocation;
+}
+
+static cudaError_t obtainNow(void **result, size_t size, cudaMemoryType type) {
+  return apiCall([&] {
+    cudaError_t error = checkNotCapturing();
+    return error ? error : obtain(result, size, type, Allocation::Malloc);
+  });
+}
+
+static cudaError_t giveBack(void *start, bool isHost, bool isBorrowed = false) {
+  std::optional<Allocation> block = findAllocation(start);
+  bool isRight = block && (block->type == cudaMemoryTypeHost) == isHost &&
+                 (block->origin == Allocation::Borrowed) == isBorrowed;
+  return !start || (isRight && release(start)) ? cudaSuccess
+                                               : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaMalloc(void **result, size_t size) {
+  return obtainNow(result, size, cudaMemoryTypeDevice);
+}
+
+cudaError_t cudaMallocPitch(void **result, size_t *pitch, size_t width,
+                            size_t height) {
+  size_t row = (width + 511) / 512 * 512, size;
+  if (!pitch || __builtin_mul_overflow(row, height, &size))
+    return report(cudaErrorInvalidValue);
+  *pitch = row;
+  return cudaMalloc(result, size);
+}
+
+cudaError_t cudaMallocManaged(void **result, size_t size, unsigned) {
+  return obtainNow(result, size, cudaMemoryTypeManaged);
+}
+
+cudaError_t cudaMallocHost(void **result, size_t size) {
+  return obtainNow(result, size, cudaMemoryTypeHost);
+}
+
+cudaError_t cudaHostAlloc(void **result, size_t size, unsigned) {
+  return cudaMallocHost(result, size);
+}
+
+cudaError_t cudaHostRegister(void *start, size_t size, unsigned) {
+  return apiCall(
+      [&] { return borrow(start, size, cudaMemoryTypeHost), cudaSuccess; });
+}
+
+cudaError_t cudaHostUnregister(void *start) {
+  return apiCall(
+      [&] { return giveBack(start, /*isHost=*/true, /*isBorrowed=*/true); });
+}
+
+cudaError_t cudaHostGetDevicePointer(void **result, void *address, unsigned) {
+  return findAllocation(address) ? answer(result, address)
+                                 : report(cudaErrorInvalidValue);
+}
+
+cudaError_t cudaFree(void *start) {
+  return apiCall([&] { return giveBack(start, /*isHost=*/false); });
+}
+
+cudaError_t cudaFreeHost(void *start) {
+  return apiCall([&] { return giveBack(start, /*isHost=*/true); });
+}
+
+cudaError_t cudaMallocAsync(void **result, size_t size, cudaStream_t stream) {
+  return apiCall([&] {
+    std::shared_ptr<Capture> capture = captureOf(stream);
+    if (capture && capture->graph->isConditionalBody)
+      return cudaErrorNotSupported;
+    cudaError_t error = submit(stream, [] {});
+    if (!error)
+      error = obtain(result, size, cudaMemoryTypeDevice, Allocation::Pool);
+    // A graph uses the same addresses in each launch.
+    if (!error && capture)
+      capture->graph->owned.emplace_back(*result, release);
+    return error;
+  });
+}
+
+cudaError_t cudaMallocFromPoolAsync(void **result, size_t size, cudaMemPool_t,
+                                    cudaStream_t stream) {
+  return cudaMallocAsync(result, size, stream);
+}
+
+cudaError_t cudaFreeAsync(void *start, cudaStream_t stream) {
+  return captureOf(stream) ? nothingToDo() : cudaFree(start);
+}
+
+cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const cudaMemPoolProps *) {
+  return answer(pool, &thePool);
+}
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int) {
+  return answer(pool, &thePool);
+}
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *pool, int) {
+  return answer(pool, &thePool);
+}
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t) { return nothingToDo(); }
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t) { return nothingToDo(); }
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void *) {
+  return nothingToDo();
+}
+
+cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {
+  if (cudaError_t error = answer(total, totalMemory()))
+    return error;
+  return answer(free, *total - std::min(*total, usedMemory()));
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes,
+                                     const void *address) {
+  cudaPointerAttributes found = {};
+  std::optional<Allocation> block = findAllocation(address);
+  found.type = block ? block->type : cudaMemoryTypeUnregistered;
+  found.device = block ? 0 : cudaInvalidDeviceId;
+  if (block)
+    found.devicePointer = const_cast<void *>(address);
+  if (found.type != cudaMemoryTypeDevice)
+    found.hostPointer = const_cast<void *>(address);
+  return answer(attributes, found);
+}
+
+cudaError_t cudaGetSymbolAddress(void **address, const void *symbol) {
+  std::optional<Allocation> variable = findVariable(symbol);
+  return variable ? answer(address, variable->start)
+                  : report(cudaErrorInvalidSymbol);
+}
+
+cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol) {
+  std::optional<Allocation> variable = findVariable(symbol);
+  return variable ? answer(size, variable->size)
+                  : report(cudaErrorInvalidSymbol);
+}
+
+static CUresult getAddressRange(CUdeviceptr *start, size_t *size,
+                                CUdeviceptr address) {
+  std::optional<Allocation> block =
+      findAllocation(reinterpret_cast<void *>(address));
+  if (!block)
+    return CUDA_ERROR_NOT_FOUND;
+  if (start)
+    *start = reinterpret_cast<CUdeviceptr>(block->start);
+  if (size)
+    *size = block->size;
+  return CUDA_SUCCESS;
+}
+
+cudaError_t
+cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned,
+                                 unsigned long long,
+                                 cudaDriverEntryPointQueryResult *status) {
+  bool isKnown = std::strcmp(name, "cuMemGetAddressRange") == 0;
+  if (status)
+    *status = isKnown ? cudaDriverEntryPointSuccess
+                      : cudaDriverEntryPointSymbolNotFound;
+  return answer(function,
+                isKnown ? reinterpret_cast<void *>(getAddressRange) : nullptr);
+}

@@ -1,0 +1,134 @@
+// Special registers, barriers, and the operations of a warp.
+
+#include "device.h"
+
+#include <algorithm>
+
+using namespace ckpt::host;
+
+#define REGISTER(name, value)                                                  \
+  NVVM(uint32_t, read_ptx_sreg_##name)() { return value; }
+#define REGISTERS(name, field)                                                 \
+  REGISTER(name##_x, __ckpt_host_place()->field[0])                            \
+  REGISTER(name##_y, __ckpt_host_place()->field[1])                            \
+  REGISTER(name##_z, __ckpt_host_place()->field[2])
+
+[[gnu::always_inline]] static uint32_t lane() {
+  const Place &at = *__ckpt_host_place();
+  return (at.thread[0] +
+          at.blockSize[0] * (at.thread[1] + at.blockSize[1] * at.thread[2])) %
+         WarpSize;
+}
+
+REGISTERS(tid, thread)
+REGISTERS(ctaid, block)
+REGISTERS(ntid, blockSize)
+REGISTERS(nctaid, gridSize)
+REGISTER(warpsize, WarpSize)
+REGISTER(laneid, lane())
+REGISTER(clock, __builtin_readcyclecounter())
+NVVM(uint64_t, read_ptx_sreg_clock64)() { return __builtin_readcyclecounter(); }
+DEVICE(void *, dynamic_shared)() { return __ckpt_host_place()->dynamicShared; }
+
+NVVM(void, barrier_cta_sync_aligned_all)(int) { __ckpt_host_wait_block(false); }
+NVVM(void, barrier_cta_sync_all)(int) { __ckpt_host_wait_block(false); }
+NVVM(uint32_t, barrier_cta_red_popc_aligned_all)(int, bool vote) {
+  return __ckpt_host_wait_block(vote).yes;
+}
+NVVM(bool, barrier_cta_red_or_aligned_all)(int, bool vote) {
+  return __ckpt_host_wait_block(vote).yes != 0;
+}
+NVVM(bool, barrier_cta_red_and_aligned_all)(int, bool vote) {
+  return __ckpt_host_wait_block(!vote).yes == 0;
+}
+
+NVVM(void, bar_warp_sync)(uint32_t mask) { __ckpt_host_wait_warp(mask, 0); }
+NVVM(uint32_t, activemask)() { return __ckpt_host_wait_active(); }
+
+/// The lanes that gave \p wanted.
+static uint32_t lanesWith(Exchange all, uint64_t wanted) {
+  uint32_t found = 0;
+  for (uint32_t i = 0; i < WarpSize; ++i)
+    found |= uint32_t(all.values[i] == wanted) << i;
+  return found & all.lanes;
+}
+
+static uint32_t ballot(uint32_t mask, bool vote) {
+  return lanesWith(__ckpt_host_wait_warp(mask, vote), true);
+}
+
+NVVM(uint32_t, vote_ballot_sync)(uint32_t mask, bool vote) {
+  return ballot(mask, vote);
+}
+NVVM(bool, vote_any_sync)(uint32_t mask, bool vote) {
+  return ballot(mask, vote) != 0;
+}
+NVVM(bool, vote_all_sync)(uint32_t mask, bool vote) {
+  return ballot(mask, !vote) == 0;
+}
+NVVM(bool, vote_uni_sync)(uint32_t mask, bool vote) {
+  return lanesWith(__ckpt_host_wait_warp(mask, vote), !vote) == 0;
+}
+NVVM(uint32_t, match_any_sync_i32)(uint32_t mask, uint32_t value) {
+  return lanesWith(__ckpt_host_wait_warp(mask, value), value);
+}
+NVVM(uint32_t, match_any_sync_i64)(uint32_t mask, uint64_t value) {
+  return lanesWith(__ckpt_host_wait_warp(mask, value), value);
+}
+
+enum class Shuffle { Up, Down, Butterfly, Index };
+
+/// \p bounds holds a clamp in its low byte, and in the next a mask that selects
+/// the lane's segment.
+template <Shuffle Mode, class T>
+[[gnu::always_inline]] static T shuffle(uint32_t mask, T value, int operand,
+                                        int bounds) {
+  int self = lane(), segment = bounds >> 8 & 31;
+  int first = self & segment, limit = first | (bounds & 31 & ~segment);
+  operand &= 31;
+  int source = Mode == Shuffle::Up          ? self - operand
+               : Mode == Shuffle::Down      ? self + operand
+               : Mode == Shuffle::Butterfly ? self ^ operand
+                                            : first | (operand & ~segment);
+  Exchange all = __ckpt_host_wait_warp(mask, bitCast<uint32_t>(value));
+  bool isInRange = Mode == Shuffle::Up ? source >= limit : source <= limit;
+  return isInRange && (all.lanes >> source & 1)
+             ? bitCast<T>(uint32_t(all.values[source]))
+             : value;
+}
+
+#define SHUFFLE(name, Mode)                                                    \
+  NVVM(int, shfl_sync_##name##_i32)(uint32_t mask, int value, int by,          \
+                                    int bounds) {                              \
+    return shuffle<Shuffle::Mode>(mask, value, by, bounds);                    \
+  }                                                                            \
+  NVVM(float, shfl_sync_##name##_f32)(uint32_t mask, float value, int by,      \
+                                      int bounds) {                            \
+    return shuffle<Shuffle::Mode>(mask, value, by, bounds);                    \
+  }
+SHUFFLE(up, Up)
+SHUFFLE(down, Down)
+SHUFFLE(bfly, Butterfly)
+SHUFFLE(idx, Index)
+
+template <class T, class Combine>
+static T reduce(uint32_t mask, T value, Combine combine) {
+  Exchange all = __ckpt_host_wait_warp(mask, uint32_t(value));
+  T result = all.values[__builtin_ctz(all.lanes)];
+  for (uint32_t left = all.lanes; (left &= left - 1) != 0;)
+    result = combine(result, T(all.values[__builtin_ctz(left)]));
+  return result;
+}
+
+#define REDUCTION(name, T, expression)                                         \
+  NVVM(T, redux_sync_##name)(T value, uint32_t mask) {                         \
+    return reduce(mask, value, [](T a, T b) { return expression; });           \
+  }
+REDUCTION(add, uint32_t, a + b)
+REDUCTION(and, uint32_t, a &b)
+REDUCTION(or, uint32_t, a | b)
+REDUCTION(xor, uint32_t, a ^ b)
+REDUCTION(min, int, std::min(a, b))
+REDUCTION(max, int, std::max(a, b))
+REDUCTION(umin, uint32_t, std::min(a, b))
+REDUCTION(umax, uint32_t, std::max(a, b))

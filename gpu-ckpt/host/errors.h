@@ -1,0 +1,44 @@
+// CUDA's error state.
+#ifndef CKPT_GPU_HOST_ERRORS_H
+#define CKPT_GPU_HOST_ERRORS_H
+
+#include <cuda_runtime_api.h>
+
+namespace ckpt::host {
+
+/// The error of a kernel that crashed. Every later call fails with it.
+cudaError_t stickyError();
+void setStickyError(cudaError_t error);
+void clearStickyError();
+
+/// Makes a failure this thread's last error, and returns \p result.
+cudaError_t report(cudaError_t result);
+
+/// The frame of every API call: \p body runs only if the device still works.
+template <class Body> cudaError_t apiCall(Body body) {
+  cudaError_t sticky = stickyError();
+  return report(sticky != cudaSuccess ? sticky : body());
+}
+
+/// The frame of a call that only stores \p value.
+template <class T, class Value> cudaError_t answer(T *result, Value value) {
+  return apiCall([&] {
+    if (!result)
+      return cudaErrorInvalidValue;
+    *result = value;
+    return cudaSuccess;
+  });
+}
+
+/// The frame of a call that has no effect on a CPU.
+inline cudaError_t nothingToDo() { return report(stickyError()); }
+
+/// For state that must outlast the destructors of the program's own globals.
+template <class T> T &forever() {
+  static T &instance = *new T;
+  return instance;
+}
+
+} // namespace ckpt::host
+
+#endif

@@ -1,0 +1,17 @@
+// Turns a crash in device code into a sticky error, as a GPU does.
+#ifndef CKPT_GPU_HOST_FAULTS_H
+#define CKPT_GPU_HOST_FAULTS_H
+
+#include "abi.h"
+
+#include <functional>
+
+namespace ckpt::host {
+
+/// \p body must hold nothing that needs a destructor. Returns false if it
+/// crashed.
+bool runContained(const Kernel &kernel, const std::function<void()> &body);
+
+} // namespace ckpt::host
+
+#endif

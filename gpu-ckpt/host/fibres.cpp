@@ -1,0 +1,198 @@
+// Each device thread has a fibre, which runs until it waits or ends. Warps take
+// turns: one goes on until none of its lanes can, and when that holds for all
+// of them, the block is at a barrier.
+
+#include "block.h"
+
+#include <boost/context/fiber.hpp>
+#include <boost/context/protected_fixedsize_stack.hpp>
+#include <driver_types.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+#include <vector>
+
+namespace ckpt::host {
+namespace {
+
+namespace context = boost::context;
+
+constexpr size_t StackSize = 256 << 10;
+
+enum class State : uint8_t { Ready, AtBarrier, AtExchange, AtActiveMask, Done };
+
+struct Lane {
+  context::fiber fibre, scheduler;
+  Place place;
+  State state;
+  uint32_t mask; ///< The lanes that it waits for, and then those that came.
+  uint64_t value;
+};
+
+class Scheduler {
+public:
+  void run(const Block &toRun) {
+    block = &toRun;
+    count = block->threadCount();
+    while (lanes.size() < count)
+      addLane();
+    for (uint32_t i = 0; i < count; ++i) {
+      lanes[i]->place = block->placeOf(i);
+      lanes[i]->state = State::Ready;
+    }
+    do
+      for (uint32_t first = 0; first < count; first += WarpSize)
+        runWarp(first, std::min(WarpSize, count - first));
+    while (releaseBarrier());
+  }
+
+  Lane &wait(State state, uint32_t mask, uint64_t value) {
+    Lane &self = *current;
+    self.state = state;
+    self.mask = mask;
+    self.value = value;
+    self.scheduler = std::move(self.scheduler).resume();
+    return self;
+  }
+
+  Tally tally = {};
+  /// Of the warp that is running. Its lanes read this before any waits again.
+  uint64_t exchanged[WarpSize] = {};
+
+private:
+  void addLane() {
+    Lane &lane = *lanes.emplace_back(std::make_unique<Lane>());
+    lane.fibre = context::fiber(
+        std::allocator_arg, context::protected_fixedsize_stack(StackSize),
+        [this, &lane](context::fiber &&caller) -> context::fiber {
+          lane.scheduler = std::move(caller);
+          while (true) {
+            block->runThread(lane.place);
+            wait(State::Done, 0, 0);
+          }
+        });
+  }
+
+  void runWarp(uint32_t first, uint32_t size) {
+    warp = &lanes[first];
+    warpSize = size;
+    do
+      for (uint32_t i = 0; i < size; ++i)
+        if (warp[i]->state == State::Ready) {
+          current = warp[i].get();
+          currentPlace = &current->place;
+          current->fibre = std::move(current->fibre).resume();
+        }
+    while (releaseExchanges() || releaseActive());
+  }
+
+  template <class Predicate> uint32_t lanesWhere(Predicate holds) const {
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < warpSize; ++i)
+      found |= uint32_t(holds(*warp[i])) << i;
+    return found;
+  }
+
+  void release(uint32_t group) {
+    for (uint32_t left = group; left != 0; left &= left - 1) {
+      Lane &lane = *warp[__builtin_ctz(left)];
+      exchanged[__builtin_ctz(left)] = lane.value;
+      lane.mask = group;
+      lane.state = State::Ready;
+    }
+  }
+
+  /// Lanes that have ended are not waited for.
+  bool releaseExchanges() {
+    uint32_t living =
+        lanesWhere([](Lane &l) { return l.state != State::Done; });
+    uint32_t waiting =
+        lanesWhere([](Lane &l) { return l.state == State::AtExchange; });
+    bool any = false;
+    while (waiting != 0) {
+      uint32_t mask = warp[__builtin_ctz(waiting)]->mask;
+      uint32_t group = lanesWhere([=](Lane &l) {
+        return l.state == State::AtExchange && l.mask == mask;
+      });
+      waiting &= ~group;
+      if ((mask & living & ~group) == 0) {
+        release(group);
+        any = true;
+      }
+    }
+    return any;
+  }
+
+  /// The active lanes are those that ask at the same place in the code.
+  bool releaseActive() {
+    uint32_t asking =
+        lanesWhere([](Lane &l) { return l.state == State::AtActiveMask; });
+    if (asking == 0)
+      return false;
+    uint64_t site = warp[__builtin_ctz(asking)]->value;
+    release(asking & lanesWhere([=](Lane &l) { return l.value == site; }));
+    return true;
+  }
+
+  bool releaseBarrier() {
+    tally = {};
+    for (uint32_t i = 0; i < count; ++i) {
+      Lane &lane = *lanes[i];
+      if (lane.state == State::Done)
+        continue;
+      if (lane.state != State::AtBarrier) {
+        std::fprintf(stderr,
+                     "ckpt: deadlock in kernel '%s': thread %u waits for lanes "
+                     "%#x of its warp, which do not all come\n",
+                     block->kernel.name, i, lane.mask);
+        __ckpt_host_abort(cudaErrorLaunchFailure);
+      }
+      lane.state = State::Ready;
+      ++tally.arrived;
+      tally.yes += lane.value;
+    }
+    return tally.arrived != 0;
+  }
+
+  std::vector<std::unique_ptr<Lane>> lanes;
+  const Block *block = nullptr;
+  uint32_t count = 0;
+  std::unique_ptr<Lane> *warp = nullptr;
+  uint32_t warpSize = 0;
+  Lane *current = nullptr;
+};
+
+thread_local std::unique_ptr<Scheduler> scheduler;
+
+} // namespace
+
+void runOnFibres(const Block &block) {
+  if (!scheduler)
+    scheduler = std::make_unique<Scheduler>();
+  scheduler->run(block);
+}
+
+// To destroy them would unwind through device code, which cannot take that.
+void abandonFibres() {
+  [[maybe_unused]] Scheduler *leaked = scheduler.release();
+}
+
+} // namespace ckpt::host
+
+using namespace ckpt::host;
+
+Tally __ckpt_host_wait_block(bool vote) {
+  scheduler->wait(State::AtBarrier, 0, vote);
+  return scheduler->tally;
+}
+
+Exchange __ckpt_host_wait_warp(uint32_t mask, uint64_t value) {
+  return {scheduler->wait(State::AtExchange, mask, value).mask,
+          scheduler->exchanged};
+}
+
+uint32_t __ckpt_host_wait_active() {
+  auto site = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
+  return scheduler->wait(State::AtActiveMask, 0, site).mask;
+}

@@ -1,0 +1,24 @@
+// The kernels and __device__ variables of the program, by their host handles.
+#ifndef CKPT_GPU_HOST_SYMBOLS_H
+#define CKPT_GPU_HOST_SYMBOLS_H
+
+#include "abi.h"
+#include "memory.h"
+
+namespace ckpt::host {
+
+constexpr size_t DefaultSharedBytes = 48 << 10;
+constexpr size_t MaxSharedBytes = 227 << 10;
+
+struct LoadedKernel {
+  const Kernel *code;
+  size_t maxDynamicShared;
+};
+
+/// Null if there is none.
+LoadedKernel *findKernel(const void *handle);
+std::optional<Allocation> findVariable(const void *handle);
+
+} // namespace ckpt::host
+
+#endif

@@ -1,0 +1,28 @@
+// Makes a module of device IR into one that the host's back end can compile.
+#ifndef CKPT_PASSES_GPU_HOST_RETARGET_H
+#define CKPT_PASSES_GPU_HOST_RETARGET_H
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/Module.h"
+
+namespace ckpt {
+
+/// NVPTX's number for __shared__ memory.
+constexpr unsigned SharedAddressSpace = 3;
+
+/// All globals that \p Roots refer to, directly or not. If one makes an
+/// indirect call, that takes in each function whose address is taken.
+llvm::SetVector<llvm::GlobalValue *>
+reachableFrom(llvm::ArrayRef<llvm::GlobalValue *> Roots);
+
+/// \p Library stands in for what a GPU provides, and is inlined. Code that
+/// \p Roots cannot reach is dropped. Returns false after reporting what is not
+/// supported.
+bool retargetToHost(llvm::Module &Device,
+                    llvm::ArrayRef<llvm::GlobalValue *> Roots,
+                    std::unique_ptr<llvm::Module> Library,
+                    const llvm::Module &Host);
+
+} // namespace ckpt
+
+#endif

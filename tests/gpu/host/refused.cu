@@ -1,0 +1,23 @@
+// What the host executor cannot run is refused by name.
+// REQUIRES: cuda
+// RUN: not %cuda -c %s -o %t.o 2>&1 | FileCheck %s --implicit-check-not=error:
+// RUN: not ckpt-c++ --ckpt-gpu=tpu %s 2>&1 | FileCheck %s -check-prefix=NAME
+// NAME: error: unknown back end 'tpu' in --ckpt-gpu; give cuda or host
+
+__device__ int elsewhere(int);
+
+__device__ void neverCalled() { asm("exit;"); }
+
+__global__ void kernel(float *values) {
+  // CHECK-DAG: refused.cu:[[#@LINE+1]]:{{.*}} error: the host executor does not support the inline assembly 'membar.gl;'
+  asm volatile("membar.gl;");
+  // CHECK-DAG: refused.cu:[[#@LINE+1]]:{{.*}} error: the host executor does not support '__nv_fadd_ru'
+  values[0] = __fadd_ru(values[0], 1);
+  // CHECK-DAG: refused.cu:[[#@LINE+1]]:{{.*}} error: the host executor does not support 'elsewhere(int)', which this file does not define
+  values[1] = elsewhere(1);
+}
+
+int main() {
+  // CHECK-DAG: refused.cu:[[#@LINE+1]]:{{.*}} error: the host executor does not support 'cudaDeviceEnablePeerAccess'
+  return cudaDeviceEnablePeerAccess(1, 0);
+}
