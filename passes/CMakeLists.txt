@@ -20,6 +20,7 @@ add_library(CkptPasses MODULE
   instrument/inline_asm.cpp
   instrument/instrument.cpp
   instrument/library.cpp
+  instrument/namesakes.cpp
   instrument/twins.cpp
   instrument/verify.cpp
   instrument/writes.cpp
@@ -51,7 +52,8 @@ add_library(CkptPasses MODULE
   support/exposure.cpp
   support/image_tables.cpp
   support/open_regions.cpp
-  support/runtime.cpp)
+  support/runtime.cpp
+  support/source_reads.cpp)
 target_include_directories(CkptPasses PRIVATE
   . ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(CkptPasses PRIVATE CKPT_VERSION="${PROJECT_VERSION}")

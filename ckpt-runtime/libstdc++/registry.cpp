@@ -15,9 +15,9 @@ using ckpt::abi::LibraryTwin;
 
 #pragma GCC visibility push(hidden)
 extern "C" const LibraryTwin __ckpt_exceptions_twins[], __ckpt_facets_twins[],
-    __ckpt_ios_base_twins[], __ckpt_list_twins[], __ckpt_resources_twins[],
-    __ckpt_streams_twins[], __ckpt_cxx14_twins[], __ckpt_strings_twins[],
-    __ckpt_tree_twins[], __ckpt_virtuals_twins[];
+    __ckpt_ios_base_twins[], __ckpt_list_twins[], __ckpt_once_twins[],
+    __ckpt_resources_twins[], __ckpt_streams_twins[], __ckpt_cxx14_twins[],
+    __ckpt_strings_twins[], __ckpt_tree_twins[], __ckpt_virtuals_twins[];
 #pragma GCC visibility pop
 
 namespace {
@@ -26,7 +26,7 @@ constexpr const LibraryTwin *Tables[] = {
     __ckpt_tree_twins,       __ckpt_list_twins,     __ckpt_strings_twins,
     __ckpt_exceptions_twins, __ckpt_virtuals_twins, __ckpt_ios_base_twins,
     __ckpt_streams_twins,    __ckpt_cxx14_twins,    __ckpt_facets_twins,
-    __ckpt_resources_twins};
+    __ckpt_resources_twins,  __ckpt_once_twins};
 
 char *at(const LibraryTwin *table, int32_t offset) {
   return const_cast<char *>(reinterpret_cast<const char *>(table)) + offset;

@@ -16,7 +16,7 @@ set_target_properties(ckpt_libstdcxx_objects PROPERTIES
 # Stand-ins, of which ckpt-c++ keeps only the twins. registry.cpp lists them too.
 set(libstdcxx_twins "")
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/twins)
-foreach(name cxx14 exceptions facets ios_base list resources streams strings tree
+foreach(name cxx14 exceptions facets ios_base list once resources streams strings tree
     virtuals)
   set(source ${CMAKE_CURRENT_LIST_DIR}/twins/${name}.cpp)
   set(object ${CMAKE_CURRENT_BINARY_DIR}/twins/${name}_twins.o)

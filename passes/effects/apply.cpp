@@ -123,7 +123,7 @@ private:
       return M.getOrInsertFunction(E.Name, B.getVoidTy(), B.getPtrTy())
           .getCallee();
     case Expression::Variable:
-      return M.getOrInsertGlobal(E.Name, ArrayType::get(B.getInt8Ty(), 0));
+      return variable(E.Name);
     case Expression::Call:
       return call(E, B.getInt64Ty());
     default:
@@ -169,6 +169,16 @@ private:
     Result->setAttributes(Attributes);
     Result->setDoesNotThrow();
     return Result;
+  }
+
+  /// It is null if the program has its own function, and not the library's.
+  Constant *variable(StringRef Name) {
+    Type *Opaque = ArrayType::get(B.getInt8Ty(), 0);
+    return M.getOrInsertGlobal(Name, Opaque, [&] {
+      return new GlobalVariable(M, Opaque, /*isConstant=*/false,
+                                GlobalValue::ExternalWeakLinkage, nullptr,
+                                Name);
+    });
   }
 
   void backUpErrno() {

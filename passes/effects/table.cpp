@@ -71,7 +71,7 @@ const Effects *EffectsTable::lookup(StringRef Name) const {
   return nullptr;
 }
 
-static bool isAllocator(StringRef Name, const Effects &Described) {
+bool EffectsTable::isAllocator(StringRef Name, const Effects &Described) {
   return is_contained({"realloc", "reallocarray", "posix_memalign"}, Name) ||
          any_of(Described, [](const Effect &E) {
            return E.TheKind == Effect::Allocate || E.TheKind == Effect::Defer;

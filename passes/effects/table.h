@@ -21,6 +21,14 @@ public:
   /// followed and not looked up, unless it is an allocator.
   const Effects *find(const llvm::Function &F) const;
 
+  /// Whether a table describes some function by the name of \p F.
+  bool hasNameOf(const llvm::Function &F) const {
+    return !F.hasLocalLinkage() && lookup(F.getName());
+  }
+
+  /// An allocator's description holds for the program's own too.
+  static bool isAllocator(llvm::StringRef Name, const Effects &Described);
+
 private:
   explicit EffectsTable(llvm::LLVMContext &Context);
   void add(llvm::MemoryBufferRef Text, llvm::LLVMContext &Context);

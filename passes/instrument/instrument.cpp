@@ -9,6 +9,7 @@
 //   opt -load-pass-plugin libCkptPasses.so -passes=ckpt-instrument
 
 #include "effects/apply.h"
+#include "instrument/namesakes.h"
 #include "instrument/twins.h"
 #include "instrument/verify.h"
 #include "instrument/writes.h"
@@ -89,10 +90,22 @@ private:
       if (rt::isBoundary(I) && Depth > unsigned(rt::isEnd(I)))
         NestedBoundaries.push_back(cast<CallBase>(&I));
       else if (Depth > 0 && !rt::isRuntimeCall(I) &&
-               (I.mayWriteToMemory() || isa<AllocaInst>(I)))
+               (I.mayWriteToMemory() || isa<AllocaInst>(I) || setsErrno(I)))
         Tracked.emplace_back(&I, OwnDepth > 0);
     }
     return true;
+  }
+
+  /// Headers call some functions pure, such as atoi, that set errno all the
+  /// same.
+  bool setsErrno(const Instruction &I) const {
+    auto *Call = dyn_cast<CallBase>(&I);
+    const Function *Callee =
+        Call && Call->mayReadFromMemory() ? Call->getCalledFunction() : nullptr;
+    const Effects *Described = Callee ? Table.find(*Callee) : nullptr;
+    return Described && any_of(*Described, [](const Effect &E) {
+             return E.TheKind == Effect::Errno;
+           });
   }
 
   /// Whether something in the frame may get a backup, here or in a callee.
@@ -173,10 +186,18 @@ private:
                  B.getInt64(F.getDataLayout().getTypeAllocSize(
                      Call.getParamStructRetType(0))));
     if (Described)
-      return applyEffects(Call, *Described, EmitBackup);
+      return applyEffects(
+          EffectsTable::isAllocator(Callee->getName(), *Described)
+              ? Call
+              : preferNamesake(Call, *Callee),
+          *Described, EmitBackup);
     if (Twin == Target)
       return;
 
+    // The address of an ifunc may be that of a stub.
+    if (auto *Chosen = dyn_cast<GlobalIFunc>(Target);
+        Chosen && Chosen->getResolverFunction()->arg_empty())
+      Target = B.CreateCall(Chosen->getResolverFunction());
     if (auto *Named = dyn_cast<GlobalValue>(Target); Named && !Twin)
       Twin = External.lookUp(B, *Named);
     Call.setCalledOperand(Twin ? Twin : rt::Twin.call(B, {Target}));

@@ -2,6 +2,7 @@
 
 #include "instrument/computed_goto.h"
 #include "instrument/inline_asm.h"
+#include "instrument/namesakes.h"
 #include "support/backup.h"
 #include "support/image_tables.h"
 
@@ -128,9 +129,11 @@ Function *Twins::forCall(Function &Callee) {
 
 /// A module that calls an inline function has a copy of its own.
 static bool isReachableFromElsewhere(const Function &F) {
+  if (any_of(F.users(), IsaPred<GlobalIFunc>))
+    return false;
   if (!F.isDeclarationForLinker() && !F.isDiscardableIfUnused())
     return true;
-  // The loader calls these, and it runs in no region.
+  // The loader calls these, as it does resolvers, and it runs in no region.
   if (F.getName().starts_with("_GLOBAL__") ||
       F.getSection() == ".text.startup" || F.getName().starts_with("__ckpt_") ||
       F.getName().starts_with("ckpt."))
@@ -152,6 +155,9 @@ void Twins::publish() {
       OfLibrary.push_back({F, Twin});
     else if (Twin)
       Tables.addTwin(*F, *Twin);
+    if (Twin && !standsInForLibrary() && Table.hasNameOf(*F) &&
+        !F->isDeclarationForLinker() && !Table.find(*F))
+      exportNamesake(*F, *Twin);
   }
   Tables.emit();
 }

@@ -115,7 +115,8 @@ private:
       std::optional<Access> A = Access::of(*B.call(), SE);
       return A && (any_of(Touched[A->At.Base],
                           [&](Span S) { return S.contains(A->span()); }) ||
-                   isAccessedOnEntry(L, A->At.Base, A->span(), Context.DT, SE));
+                   isAccessedOnEntry(L, A->At.Base, A->span(),
+                                     /*IsCarried=*/false, Context.DT, SE));
     };
 
     for (Backup B : backupsIn(L.blocks()))

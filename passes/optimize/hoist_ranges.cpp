@@ -93,7 +93,8 @@ private:
       Span Behind = S.Stride > 0 ? Span{Bytes.Begin, P.Bytes.Begin}
                                  : Span{P.Bytes.End, Bytes.End};
       if (Behind.size() <= 0 || !P.Bytes.join(Behind).contains(Bytes) ||
-          !isAccessedOnEntry(L, S.Base->getStart(), Behind, Context.DT, SE))
+          !isAccessedOnEntry(L, S.Base->getStart(), Behind, /*IsCarried=*/true,
+                             Context.DT, SE))
         return false;
       P.Bytes = P.Bytes.join(Behind);
     }

@@ -1,6 +1,7 @@
 #include "optimize/sweeps.h"
 
 #include "support/backup.h"
+#include "support/source_reads.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -11,13 +12,17 @@ using namespace llvm;
 
 namespace ckpt {
 
-std::optional<Access> Access::of(Instruction &I, ScalarEvolution &SE) {
+std::optional<Access> Access::of(Instruction &I, ScalarEvolution &SE,
+                                 bool TrustsAnyLoad) {
   if (std::optional<Backup> B = Backup::match(I)) {
     std::optional<int64_t> Size = B->constantSize();
     if (!Size || B->isPartial())
       return std::nullopt;
     return Access{Address::of(B->address(), SE), *Size};
   }
+  if (auto *Load = dyn_cast<LoadInst>(&I);
+      Load && !TrustsAnyLoad && !isSourceRead(*Load))
+    return std::nullopt;
   Value *Pointer = getLoadStorePointerOperand(&I);
   if (!Pointer || I.isVolatile() || I.isAtomic() ||
       getLoadStoreType(&I)->isScalableTy() || getLoadStoreAddressSpace(&I) != 0)
@@ -38,7 +43,8 @@ int64_t strideIn(const Loop &L, const SCEV *Base, ScalarEvolution &SE) {
 }
 
 bool isAccessedOnEntry(const Loop &L, const SCEV *Base, Span Bytes,
-                       const DominatorTree &DT, ScalarEvolution &SE) {
+                       bool IsCarried, const DominatorTree &DT,
+                       ScalarEvolution &SE) {
   constexpr unsigned MaxBlocks = 16;
   BasicBlock *Dominator = L.getLoopPreheader();
   SetVector<BasicBlock *> Passed;
@@ -46,7 +52,8 @@ bool isAccessedOnEntry(const Loop &L, const SCEV *Base, Span Bytes,
     for (Instruction &I : reverse(*Dominator)) {
       if (!canBackUpBefore(I))
         return false;
-      if (std::optional<Access> A = Access::of(I, SE);
+      if (std::optional<Access> A = Access::of(
+              I, SE, IsCarried && any_of(I.users(), IsaPred<PHINode>));
           A && A->At.Base == Base && A->span().contains(Bytes))
         return true;
     }

@@ -11,13 +11,15 @@
 
 namespace ckpt {
 
-/// The bytes that a plain load or store accesses, or that a backup saves.
+/// The bytes that the program is sure to access with a plain load or store, or
+/// that a backup saves.
 struct Access {
   Address At;
   int64_t Size;
 
   static std::optional<Access> of(llvm::Instruction &I,
-                                  llvm::ScalarEvolution &SE);
+                                  llvm::ScalarEvolution &SE,
+                                  bool TrustsAnyLoad = false);
   Span span() const { return At.span(Size); }
 };
 
@@ -26,8 +28,10 @@ int64_t strideIn(const llvm::Loop &L, const llvm::SCEV *Base,
                  llvm::ScalarEvolution &SE);
 
 /// Whether the region accesses \p Bytes of \p Base on every way into \p L.
+/// With \p IsCarried, the loop takes each element's value from the iteration
+/// before. The optimiser's load for the first one then counts too.
 bool isAccessedOnEntry(const llvm::Loop &L, const llvm::SCEV *Base, Span Bytes,
-                       const llvm::DominatorTree &DT,
+                       bool IsCarried, const llvm::DominatorTree &DT,
                        llvm::ScalarEvolution &SE);
 
 struct Sweep {

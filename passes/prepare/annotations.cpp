@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/EscapeEnumerator.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
@@ -46,6 +47,15 @@ void markUntracked(Function &F) {
   F.addFnAttr(UntrackedAttribute);
   F.removeFnAttr(Attribute::AlwaysInline);
   F.addFnAttr(Attribute::NoInline);
+  // If a caller knew that it writes only through its arguments, it could have
+  // the function write straight into an object that the region assigns to.
+  if (!F.isDeclaration() && !F.hasFnAttribute(Attribute::Naked)) {
+    IRBuilder<> B(&F.front(), F.front().getFirstNonPHIOrDbgOrAlloca());
+    B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), false), "",
+                                "~{memory}",
+                                /*hasSideEffects=*/true))
+        ->setDoesNotThrow();
+  }
   // The `flatten` attribute, for one, marks the calls.
   for (User *U : F.users())
     if (auto *Call = dyn_cast<CallBase>(U);

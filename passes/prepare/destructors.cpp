@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -31,6 +32,26 @@ SmallVector<CallBase *, 2> destructorCalls(Value &Variable) {
         Addresses.insert(U);
       else if (isDestructor(calleeName(*U)))
         Calls.push_back(cast<CallBase>(U));
+  return Calls;
+}
+
+/// Such a call differs from one that the user wrote only by its location, which
+/// is the brace that ends the variable's life.
+SmallVector<CallBase *, 2> cleanupCalls(Value &Variable) {
+  SmallVector<CallBase *, 2> Calls;
+  auto *Local = dyn_cast<AllocaInst>(&Variable);
+  if (!Local || Local->getAllocatedType()->isIntegerTy() ||
+      Local->getAllocatedType()->isFloatingPointTy())
+    return Calls;
+  for (User *U : Variable.users()) {
+    auto *End = dyn_cast<LifetimeIntrinsic>(U);
+    auto *Call =
+        End ? dyn_cast_if_present<CallBase>(End->getPrevNode()) : nullptr;
+    if (Call && Call->arg_size() == 1 && Call->getArgOperand(0) == &Variable &&
+        !isa<IntrinsicInst>(Call) && Call->getDebugLoc() &&
+        Call->getDebugLoc().isSameSourceLocation(End->getDebugLoc()))
+      Calls.push_back(Call);
+  }
   return Calls;
 }
 

@@ -10,6 +10,7 @@
 #include "prepare/lower_regions.h"
 #include "prepare/markers.h"
 #include "support/exposure.h"
+#include "support/source_reads.h"
 
 #include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -106,6 +107,7 @@ PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &) {
   if (!claimModule(M, "ckpt.prepared"))
     return PreservedAnalyses::all();
 
+  markSourceReads(M);
   foldVerdicts(M);
   checkLongjmps(M);
   keepAllocatorsApart(M);

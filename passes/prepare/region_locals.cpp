@@ -62,12 +62,31 @@ static bool isAssignedIn(const AllocaInst &Scalar, const SourceRegion &Region) {
   });
 }
 
+/// These are hoisted to the top of the function, in source order. Arrays of
+/// variable length, and what alloca() returns, stand where they are made.
+static bool isDeclaredVariable(const AllocaInst &Local) {
+  return !Local.isArrayAllocation() &&
+         Local.getArraySize()->getType()->isIntegerTy(32);
+}
+
+/// The local in which a structure is built to be returned in registers.
+static bool isResultSlot(const AllocaInst &Local) {
+  auto IsReturned = [](const User *U) {
+    return isa<ReturnInst>(cast<Instruction>(U)->getParent()->getTerminator());
+  };
+  return &Local == &Local.getFunction()->front().front() &&
+         !Local.getFunction()->getReturnType()->isVoidTy() &&
+         Local.getAllocatedType()->isAggregateType() &&
+         none_of(Local.users(), IsaPred<LifetimeIntrinsic>) &&
+         any_of(Local.users(), IsReturned);
+}
+
 bool RegionLocals::isAlwaysExempt(const AllocaInst &Local,
                                   const SourceRegion &Region) const {
   auto *Place = dyn_cast<AllocaInst>(Region.Start->getArgOperand(0));
   return Preserved.contains(&Local) ||
-         (Place && Local.getParent() == Place->getParent() &&
-          !Local.comesBefore(Place));
+         (Place && isDeclaredVariable(Local) &&
+          Local.getParent() == Place->getParent() && !Local.comesBefore(Place));
 }
 
 bool RegionLocals::isExempt(const AllocaInst &Local, const SourceRegion &Region,
@@ -86,7 +105,9 @@ bool RegionLocals::isExempt(const AllocaInst &Local, const SourceRegion &Region,
 void RegionLocals::checkDestructors(Value &Object, const SourceRegion &Region,
                                     CallInst &End) const {
   SmallPtrSet<BasicBlock *, 2> Restart = {Region.Start->getParent()};
-  for (CallBase *Destructor : destructorCalls(Object))
+  auto Calls = destructorCalls(Object);
+  append_range(Calls, cleanupCalls(Object));
+  for (CallBase *Destructor : Calls)
     if (isPotentiallyReachable(&End, Destructor, &Restart) &&
         !Region.contains(Destructor))
       return reportError(
@@ -98,9 +119,9 @@ void RegionLocals::checkDestructors(Value &Object, const SourceRegion &Region,
               ", or in a block that ends before this try_commit");
 }
 
-/// Clang builds a variable that is returned in the caller's memory, so nothing
-/// shows where it was declared but where it is first used.
-bool RegionLocals::isResultDeclaredIn(Argument &Result,
+/// Clang builds a variable that is returned in the place of the result, so
+/// nothing shows where it was declared but where it is first used.
+bool RegionLocals::isResultDeclaredIn(Value &Result,
                                       const SourceRegion &Region) const {
   bool MayBeUsedEarlier = false;
   for (User *U : Result.users()) {
@@ -135,6 +156,9 @@ RollbackPlan RegionLocals::plan(const SourceRegion &Region,
   };
   for (AllocaInst *Local : Locals) {
     bool IsExempt = isExempt(*Local, Region, *End.Marker);
+    if (!IsExempt && !End.IsUnwinding && isResultSlot(*Local) &&
+        isUsedIn(*Local, Region))
+      IsExempt = isResultDeclaredIn(*Local, Region);
     if (Scalars.contains(Local)) {
       if (!IsExempt && isAssignedIn(*Local, Region))
         Plan.Restored.push_back(Local);

@@ -45,7 +45,7 @@ private:
                 const llvm::CallInst &End) const;
   void checkDestructors(llvm::Value &Object, const SourceRegion &Region,
                         llvm::CallInst &End) const;
-  bool isResultDeclaredIn(llvm::Argument &Result,
+  bool isResultDeclaredIn(llvm::Value &Result,
                           const SourceRegion &Region) const;
 
   llvm::Function &F;

@@ -49,6 +49,22 @@ Owner returnedAfterRollback(bool ok) {
   return made;
 }
 
+void release(char **text);
+
+void cleanedUpAfterRollback(bool ok) {
+  start_ckpt();
+  __attribute__((cleanup(release))) char *text = new char;
+  // CHECK-DAG: objects.cpp:[[#@LINE+1]]:3: error: an object that was made in this region
+  try_commit(ok);
+}
+
+void usedAfterRollback(bool ok) {
+  start_ckpt();
+  char *text = nullptr;
+  try_commit(ok);
+  release(&text);
+}
+
 void fine(bool ok) {
   Owner older;
   for (int i = 0; i < 3; ++i) {

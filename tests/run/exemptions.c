@@ -74,7 +74,25 @@ static void untracked(void) {
   CHECK(text[0] == '!');
 }
 
+CKPT_UNTRACKED static void sample(struct Generator *out, unsigned long seed) {
+  out->state[0] = out->state[1] = out->state[2] = out->state[3] = seed;
+}
+
+/* The optimiser would like `sample` to write straight into `copy`. */
+static NOINLINE void copied_from_untracked(void) {
+  struct Generator copy = {{0}};
+  start_ckpt();
+  {
+    struct Generator temporary;
+    sample(&temporary, opaque(7));
+    copy = temporary;
+  }
+  try_commit(false);
+  CHECK(copy.state[opaque(0)] == 0);
+}
+
 int main(void) {
+  copied_from_untracked();
   preserved();
   no_longer_preserved();
   untracked();

@@ -48,6 +48,25 @@ static NOINLINE struct Pair returned_from_outside(void) {
   return made;
 }
 
+struct Small {
+  int first, second;
+};
+
+static NOINLINE struct Small small_from_inside(void) {
+  start_ckpt();
+  struct Small made = {7, 8};
+  try_commit(false);
+  return made;
+}
+
+static NOINLINE struct Small small_from_outside(void) {
+  struct Small made = {7, 8};
+  start_ckpt();
+  made.second = 9;
+  try_commit(false);
+  return made;
+}
+
 static NOINLINE int parameter(int value) {
   start_ckpt();
   value *= 2;
@@ -120,6 +139,8 @@ static void verdicts(void) {
   CHECK(try_commit(++calls, 1.0));
   start_ckpt();
   CHECK(try_commit(opaque(256)));
+  start_ckpt();
+  CHECK(!try_commit(&x, NULL));
   CHECK(x == 1 && calls == 1);
 }
 
@@ -142,6 +163,7 @@ int main(void) {
   first_assigned_inside();
   CHECK(returned_from_inside().second == 7);
   CHECK(returned_from_outside().second == 7);
+  CHECK(small_from_inside().second == 8 && small_from_outside().second == 8);
   CHECK(parameter(4) == 4);
 
   int fails[] = {1, -1}, stops[] = {1, 60, 2}, too_much[] = {9, 9};

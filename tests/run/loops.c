@@ -170,7 +170,31 @@ static NOINLINE void flag_if_found(const int *a, int n, int *found) {
       ++*found;
 }
 
+/* The optimiser loads from these whether or not the source does. */
+static int total, cells[256], wanted[256];
+
+static NOINLINE void count_wanted(int n) {
+  for (int i = 0; i < n; i++)
+    if (wanted[i] > 1)
+      total++;
+  for (int i = 0; i < 256; i++)
+    if (wanted[i])
+      cells[i]++;
+}
+
+CKPT_UNTRACKED static void write_unwanted(void) { total = cells[1] = Theirs; }
+
+static void speculated_loads(void) {
+  wanted[opaque(0)] = opaque(1);
+  start_ckpt();
+  count_wanted(opaque(256));
+  write_unwanted();
+  try_commit(false);
+  CHECK(total == Theirs && cells[0] == 0 && cells[1] == Theirs);
+}
+
 int main(void) {
+  speculated_loads();
   char *pages =
       mmap(NULL, 5 * 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   data = (int *)(pages + 4096);

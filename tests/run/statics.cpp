@@ -7,6 +7,7 @@
 
 #include <ckpt/ckpt.hpp>
 
+#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -28,6 +29,10 @@ int main(int argc, char **) {
   CHECK(nextId == 1);
   ckpt::attempt([] { table<0>(); });
   CHECK(table<0>()[99] == 1 && nextId == 2 && perThread()[99] == 3);
+
+  static std::once_flag once;
+  ckpt::attempt([] { return std::call_once(once, [] { nextId = 9; }), false; });
+  CHECK(nextId == 2);
 
   // With more, it stands, though what the region does next is undone.
   std::thread([] {}).join();

@@ -95,6 +95,16 @@ static NOINLINE void fill(int *values, int count, int value) {
     values[i] = value;
 }
 
+static NOINLINE void made_on_entry(int count) {
+  int array[count];
+  char *bytes = alloca(1);
+  array[0] = *bytes = 1;
+  start_ckpt();
+  array[0] = *bytes = 7;
+  try_commit(false);
+  CHECK(array[0] == 1 && *bytes == 1);
+}
+
 static NOINLINE void variable_length(int count) {
   int older[count];
   fill(older, count, 1);
@@ -124,6 +134,7 @@ int main(void) {
   atomics();
   variadic(2, 10, 20);
   by_value(filled(2));
+  made_on_entry(opaque(3));
   variable_length(opaque(300));
   int total = 0;
   CHECK_UNDONE(total, recurse(&total, 200));

@@ -39,10 +39,14 @@ constexpr bool __ckpt_scalars =
     std::is_scalar<Actual>::value && std::is_scalar<Predicted>::value;
 
 /* Scalars go by value, so that comparing a local does not take its address. */
-template <class Actual, class Predicted>
-std::enable_if_t<__ckpt_scalars<Actual, Predicted>, bool>
-__ckpt_verdict(Actual actual, Predicted predicted) {
+template <class Actual, class Predicted,
+          std::enable_if_t<__ckpt_scalars<Actual, Predicted>, int> = 0>
+auto __ckpt_verdict(Actual actual, Predicted predicted)
+    -> decltype(actual == predicted) {
   return actual == predicted;
+}
+template <class T> bool __ckpt_verdict(T *actual, decltype(nullptr)) {
+  return !actual;
 }
 template <class Actual, class Predicted>
 std::enable_if_t<!__ckpt_scalars<std::decay_t<Actual>, std::decay_t<Predicted>>,
