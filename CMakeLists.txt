@@ -37,4 +37,5 @@ if(CKPT_BUILD_TESTS)
   add_subdirectory(tests)
 endif()
 
+include(cmake/Packages.cmake)
 install(FILES LICENSE DESTINATION share/doc/ckpt)

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.20)
+project(outside C)
+
+set(run ${CMAKE_CURRENT_SOURCE_DIR}/../../../run)
+add_library(library SHARED ${run}/Inputs/library.c)
+add_executable(program ${run}/linking.c)
+target_include_directories(program PRIVATE ${run}/../cases)
+target_compile_definitions(program PRIVATE NO_PLUGIN)
+target_link_libraries(program PRIVATE library)
+
+if(NOT CMAKE_C_COMPILER MATCHES "ckpt-cc")
+  find_package(ckpt 0.1 REQUIRED)
+  target_link_libraries(library PRIVATE ckpt::ckpt)
+  target_link_libraries(program PRIVATE ckpt::ckpt)
+endif()
