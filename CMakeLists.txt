@@ -23,6 +23,7 @@ target_compile_options(ckpt_warnings INTERFACE
   -Wall -Wextra $<$<BOOL:${CKPT_WERROR}>:-Werror>)
 
 include(cmake/Cuda.cmake)
+include(cmake/Headers.cmake)
 include(cmake/Lint.cmake)
 include(cmake/Toolchain.cmake)
 

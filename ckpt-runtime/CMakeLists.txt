@@ -46,8 +46,7 @@ target_link_options(ckpt_shared PRIVATE LINKER:-z,nodelete LINKER:--as-needed)
 
 add_library(ckpt_headers INTERFACE)
 target_include_directories(ckpt_headers INTERFACE include)
-file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include
-  ${PROJECT_BINARY_DIR}/include SYMBOLIC)
+ckpt_link_headers(include/ckpt)
 
 install(TARGETS ckpt_core ckpt_static ckpt_shared DESTINATION lib)
 configure_file(exports.list ${PROJECT_BINARY_DIR}/lib/ckpt/exports.list COPYONLY)

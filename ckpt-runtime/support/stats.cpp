@@ -16,6 +16,8 @@ namespace {
 
 std::atomic<size_t> commits, rollbacks, backups, backupBytes, peakLogBytes,
     compactions;
+std::atomic<size_t> gpu[4];
+std::atomic<bool> hasGpu;
 const char *path;
 pid_t owner;
 
@@ -32,6 +34,21 @@ void readEnvironment() {
     owner = getpid();
 }
 
+void write(FILE *file) {
+  std::fprintf(file,
+               "{\"regions\": {\"commits\": %zu, \"rollbacks\": %zu, "
+               "\"backups\": %zu, \"backup_bytes\": %zu, "
+               "\"peak_log_bytes\": %zu, \"compactions\": %zu}",
+               commits.load(), rollbacks.load(), backups.load(),
+               backupBytes.load(), peakLogBytes.load(), compactions.load());
+  if (hasGpu)
+    std::fprintf(file,
+                 ", \"gpu\": {\"executions\": %zu, \"rollbacks\": %zu, "
+                 "\"corrected\": %zu, \"backup_bytes\": %zu}",
+                 gpu[0].load(), gpu[1].load(), gpu[2].load(), gpu[3].load());
+  std::fputs("}\n", file);
+}
+
 [[gnu::constructor]] void atStart() { initialize(); }
 
 [[gnu::destructor]] void writeAtExit() {
@@ -39,12 +56,7 @@ void readEnvironment() {
     return;
   FILE *file = std::fopen(path, "w");
   if (file)
-    std::fprintf(file,
-                 "{\"regions\": {\"commits\": %zu, \"rollbacks\": %zu, "
-                 "\"backups\": %zu, \"backup_bytes\": %zu, "
-                 "\"peak_log_bytes\": %zu, \"compactions\": %zu}}\n",
-                 commits.load(), rollbacks.load(), backups.load(),
-                 backupBytes.load(), peakLogBytes.load(), compactions.load());
+    write(file);
   if (!file || std::fclose(file) != 0)
     std::fprintf(stderr, "ckpt: cannot write CKPT_STATS to '%s': %s\n", path,
                  std::strerror(errno));
@@ -75,3 +87,8 @@ void noteCompaction(size_t logBytes) {
 }
 
 } // namespace ckpt::rt::stats
+
+std::atomic<size_t> *__ckpt_gpu_counters() {
+  ckpt::rt::stats::hasGpu = true;
+  return ckpt::rt::stats::gpu;
+}

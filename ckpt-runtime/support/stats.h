@@ -3,6 +3,7 @@
 #ifndef CKPT_RUNTIME_SUPPORT_STATS_H
 #define CKPT_RUNTIME_SUPPORT_STATS_H
 
+#include <atomic>
 #include <cstddef>
 
 namespace ckpt::rt::stats {
@@ -17,5 +18,9 @@ void noteBackups(size_t count, size_t bytes);
 void noteCompaction(size_t logBytes);
 
 } // namespace ckpt::rt::stats
+
+/// For libckpt_gpu, so that one file holds all counters: its executions,
+/// rollbacks, corrected elements and backup bytes, in that order.
+extern "C" std::atomic<size_t> *__ckpt_gpu_counters();
 
 #endif

@@ -1,0 +1,15 @@
+// A guard whose votes the host reads, and whose retries it decides.
+#ifndef CKPT_GPU_GUARD_BLOCKING_H
+#define CKPT_GPU_GUARD_BLOCKING_H
+
+#include <ckpt/gpu.hpp>
+
+namespace ckpt::gpu::detail {
+
+/// Takes checked arguments. Fills in `report` even if it throws.
+void runBlocking(const std::vector<Output> &outputs, const Work &work,
+                 const Options &options, Report &report);
+
+} // namespace ckpt::gpu::detail
+
+#endif

@@ -1,0 +1,60 @@
+#include "error.h"
+
+namespace ckpt::gpu::detail {
+namespace {
+
+Status statusOf(cudaError_t error, Status otherwise) {
+  switch (error) {
+  case cudaErrorMemoryAllocation:
+    return Status::out_of_memory;
+  case cudaErrorInsufficientDriver:
+  case cudaErrorNoDevice:
+  case cudaErrorStubLibrary:
+  case cudaErrorSystemDriverMismatch:
+    return Status::no_device;
+  case cudaErrorAssert:
+  case cudaErrorECCUncorrectable:
+  case cudaErrorHardwareStackError:
+  case cudaErrorIllegalAddress:
+  case cudaErrorIllegalInstruction:
+  case cudaErrorInvalidAddressSpace:
+  case cudaErrorInvalidPc:
+  case cudaErrorLaunchFailure:
+  case cudaErrorLaunchTimeout:
+  case cudaErrorMisalignedAddress:
+    return Status::device_lost;
+  default:
+    return otherwise;
+  }
+}
+
+} // namespace
+
+void Error::describeIn(Report &report) const {
+  report.ok = false;
+  report.status = status;
+  report.cuda_error = cudaError;
+  report.message = what();
+}
+
+void check(cudaError_t result, const char *action, Status otherwise) {
+  if (succeeded(result))
+    return;
+  Status status = statusOf(result, otherwise);
+  std::string message = std::string("cannot ") + action + ": " +
+                        cudaGetErrorString(result) + " (CUDA error " +
+                        std::to_string(result) + ")";
+  if (status == Status::device_lost)
+    message += "; the device's memory is lost, so no rollback can recover";
+  if (status == Status::no_device)
+    message += "; with no GPU, build with ckpt-c++ --ckpt-gpu=host";
+  throw Error(status, message, result);
+}
+
+bool succeeded(cudaError_t result) {
+  if (result != cudaSuccess)
+    cudaGetLastError();
+  return result == cudaSuccess;
+}
+
+} // namespace ckpt::gpu::detail

@@ -1,0 +1,37 @@
+// A guard as a CUDA graph, so that the device decides on retries:
+//
+//   back up
+//   WHILE again:
+//     run, compare
+//     IF they differ: third run for dmr, vote, roll back if that failed
+//     again = the vote failed, and retries are left
+//   copy the counts to the host, and report them from a host function
+#ifndef CKPT_GPU_GUARD_GRAPH_H
+#define CKPT_GPU_GUARD_GRAPH_H
+
+#include "resources.h"
+
+#include <mutex>
+
+namespace ckpt::gpu::detail {
+
+/// What lives on until the guard has run, or as long as the graph that has it.
+struct Outcome {
+  Stream stream = nullptr;
+  std::string name;
+  size_t backupBytes = 0;
+  Mailbox mailbox;
+  std::function<void(const Report &)> onFailure;
+
+  std::mutex mutex;
+  Report report;
+};
+
+/// Takes checked arguments. If it throws, the outputs are not touched.
+void enqueueGraph(const std::vector<Output> &outputs, const Work &work,
+                  const Options &options,
+                  const std::shared_ptr<Outcome> &outcome);
+
+} // namespace ckpt::gpu::detail
+
+#endif

@@ -1,0 +1,112 @@
+#include "layout.h"
+
+#include <algorithm>
+
+namespace ckpt::gpu::detail {
+namespace {
+
+using Outputs = std::vector<Output>;
+
+size_t roundUp(size_t bytes) {
+  return (bytes + CopyAlignment - 1) / CopyAlignment * CopyAlignment;
+}
+
+/// Where outputs of different types overlap, the strictest reading holds: the
+/// widest element, compared as bits.
+Output strictestAt(const char *address, Outputs::const_iterator first,
+                   Outputs::const_iterator last) {
+  Output chosen;
+  for (; first != last; ++first) {
+    if (address < beginOf(*first) || address >= endOf(*first))
+      continue;
+    bool isMixed = chosen.data && chosen.element != first->element;
+    if (!chosen.data || first->element_size > chosen.element_size)
+      chosen = *first;
+    if (isMixed)
+      chosen.element = Element::bits;
+  }
+  return chosen;
+}
+
+void append(std::vector<Piece> &pieces, const Piece &piece) {
+  if (piece.bytes == 0)
+    return;
+  if (!pieces.empty()) {
+    Piece &last = pieces.back();
+    if (last.data + last.bytes == piece.data &&
+        last.offset + last.bytes == piece.offset &&
+        last.elementSize == piece.elementSize &&
+        last.element == piece.element) {
+      last.bytes += piece.bytes;
+      return;
+    }
+  }
+  pieces.push_back(piece);
+}
+
+/// Cuts `range` wherever the output that rules it changes. Part of an element
+/// that is left at a cut becomes an element of its own.
+void cut(const Range &range, Outputs::const_iterator first,
+         Outputs::const_iterator last, std::vector<Piece> &pieces) {
+  std::vector<char *> cuts;
+  for (auto output = first; output != last; ++output)
+    cuts.insert(cuts.end(), {beginOf(*output), endOf(*output)});
+  std::sort(cuts.begin(), cuts.end());
+  cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());
+
+  char *next = range.data;
+  auto add = [&](size_t bytes, size_t elementSize, Element element) {
+    append(pieces, {{next, bytes, range.offset + (next - range.data)},
+                    elementSize,
+                    element});
+    next += bytes;
+  };
+  for (size_t i = 1; i < cuts.size(); ++i) {
+    Output ruler = strictestAt(cuts[i - 1], first, last);
+    Output following = strictestAt(cuts[i], first, last);
+    if (following.data == ruler.data && following.element == ruler.element &&
+        following.element_size == ruler.element_size)
+      continue;
+    size_t size = ruler.element_size, bytes = cuts[i] - next;
+    size_t head = std::min(bytes, size_t(endOf(ruler) - next) % size);
+    size_t tail = (bytes - head) % size;
+    add(head, head, Element::bits);
+    add(bytes - head - tail, size, ruler.element);
+    add(tail, tail, Element::bits);
+  }
+}
+
+} // namespace
+
+Layout::Layout(std::vector<Output> outputs) {
+  outputs.erase(std::remove_if(outputs.begin(), outputs.end(),
+                               [](const Output &o) { return o.count == 0; }),
+                outputs.end());
+  std::sort(outputs.begin(), outputs.end(),
+            [](const Output &a, const Output &b) { return a.data < b.data; });
+  for (auto first = outputs.begin(); first != outputs.end();) {
+    char *begin = beginOf(*first), *end = endOf(*first);
+    auto last = first + 1;
+    for (; last != outputs.end() && beginOf(*last) < end; ++last)
+      end = std::max(end, endOf(*last));
+    Range range = {begin, size_t(end - begin),
+                   copyBytes + uintptr_t(begin) % CopyAlignment};
+    ranges.push_back(range);
+    cut(range, first, last, pieces);
+    bytes += range.bytes;
+    copyBytes = roundUp(range.offset + range.bytes);
+    first = last;
+  }
+}
+
+const Range *Layout::find(const void *pointer) const {
+  auto after = std::upper_bound(
+      ranges.begin(), ranges.end(), pointer,
+      [](const void *p, const Range &range) { return p < range.data; });
+  if (after == ranges.begin())
+    return nullptr;
+  const Range &range = after[-1];
+  return pointer < range.data + range.bytes ? &range : nullptr;
+}
+
+} // namespace ckpt::gpu::detail

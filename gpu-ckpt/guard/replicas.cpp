@@ -1,0 +1,148 @@
+#include "replicas.h"
+
+#include "error.h"
+
+#include <algorithm>
+
+namespace ckpt::gpu {
+
+void *Execution::redirectAddress(const volatile void *pointer) const {
+  return replicas.redirect(const_cast<void *>(pointer), copy);
+}
+
+namespace detail {
+namespace {
+
+constexpr unsigned Copies = 3;
+
+} // namespace
+
+Replicas::Replicas(const std::vector<Output> &outputs, const Work &work,
+                   const Options &options)
+    : work(work), options(options), layout(outputs),
+      scratch(Copies * layout.copyBytes + sizeof(Progress), options.stream),
+      backup(copy(0)), first(copy(1)), second(copy(2)) {}
+
+char *Replicas::copy(unsigned number) const {
+  return scratch.data() + number * layout.copyBytes;
+}
+
+Progress *Replicas::progress() const {
+  return reinterpret_cast<Progress *>(copy(Copies));
+}
+
+Ballot Replicas::ballot(bool ofThree) const {
+  return {first, ofThree ? second : nullptr, options.tolerance,
+          options.tolerance_floor, &progress()->attempt};
+}
+
+/// Fills `to`, and in the same pass the copies that overlapped executions use.
+Move Replicas::spread(Place from, Place to) const {
+  unsigned copies = !options.overlap ? 0 : isTmr() ? 2 : 1;
+  return {from, {to, first, second}, 1 + copies};
+}
+
+/// A body that is not given a stream may use any, and no event can order that.
+void Replicas::fence() const {
+  if (!work.usesGivenStream)
+    check(cudaDeviceSynchronize(), "finish the work on the device");
+}
+
+void Replicas::backUp(Stream stream) {
+  fence();
+  check(cudaMemsetAsync(progress(), 0, sizeof(Progress), stream),
+        "clear the tally");
+  kernels::move(layout, spread(InPlace, backup), stream);
+}
+
+void Replicas::execute(Stream stream, Place place) {
+  wasRedirected.assign(layout.ranges.size(), false);
+  fence();
+  ++launched;
+  LaunchResult result = work.launch(Execution(stream, *this, place));
+  check(cudaError_t(result.cudaError), "launch the guarded work",
+        Status::launch_failed);
+  if (result.returned != 0)
+    throw Error(Status::launch_failed, "the guarded work returned status " +
+                                           std::to_string(result.returned));
+  fence();
+  // Untouched copies would agree, and outvote the one real result.
+  if (options.overlap && std::find(wasRedirected.begin(), wasRedirected.end(),
+                                   false) != wasRedirected.end())
+    throw Error(Status::invalid_argument,
+                "to overlap, the body must pass every output through "
+                "Execution::redirect");
+}
+
+void Replicas::executeAgain(Stream stream, Place save) {
+  kernels::move(layout, {backup, {InPlace}, 1, save}, stream);
+  execute(stream, InPlace);
+}
+
+void Replicas::executeTogether(Stream stream) {
+  while (sideStreams.size() < (isTmr() ? 2U : 1U))
+    sideStreams.push_back(makeStream());
+  OwnedEvent event = makeEvent();
+  auto order = [&](Stream earlier, Stream later) {
+    check(cudaEventRecord(event.get(), earlier), "record an event");
+    check(cudaStreamWaitEvent(later, event.get(), 0), "wait for an event");
+  };
+  for (const OwnedStream &side : sideStreams)
+    order(stream, side.get());
+  execute(stream, InPlace);
+  for (size_t i = 0; i < sideStreams.size(); ++i)
+    execute(sideStreams[i].get(), i == 0 ? first : second);
+  for (const OwnedStream &side : sideStreams)
+    order(side.get(), stream);
+}
+
+void Replicas::runAndCompare(Stream stream) {
+  if (options.overlap) {
+    executeTogether(stream);
+  } else {
+    execute(stream, InPlace);
+    executeAgain(stream, first);
+    if (isTmr())
+      executeAgain(stream, second);
+  }
+  kernels::compare(layout, ballot(isTmr()), stream);
+}
+
+void Replicas::vote(Stream stream) {
+  if (!isTmr() && options.overlap) {
+    kernels::move(layout, {backup, {second}, 1}, stream);
+    execute(stream, second);
+  } else if (!isTmr()) {
+    executeAgain(stream, second);
+  }
+  kernels::vote(layout, ballot(true), stream);
+}
+
+void Replicas::rollBack(Stream stream, const unsigned long long *onlyIf) {
+  Move move = spread(backup, InPlace);
+  move.onlyIf = onlyIf;
+  kernels::move(layout, move, stream);
+}
+
+void Replicas::abandon(Stream stream) {
+  // A body that threw may have left a launch error, and work still running.
+  cudaGetLastError();
+  fence();
+  for (const OwnedStream &side : sideStreams)
+    check(cudaStreamSynchronize(side.get()), "finish an execution");
+  if (launched > 0)
+    kernels::move(layout, {backup, {InPlace}, 1}, stream);
+  check(cudaStreamSynchronize(stream), "restore the outputs");
+}
+
+void *Replicas::redirect(void *pointer, Place copy) {
+  const Range *range = layout.find(pointer);
+  if (!range)
+    return pointer;
+  size_t offset = static_cast<char *>(pointer) - range->data;
+  wasRedirected[range - layout.ranges.data()] = true;
+  return copy ? copy + range->offset + offset : pointer;
+}
+
+} // namespace detail
+} // namespace ckpt::gpu

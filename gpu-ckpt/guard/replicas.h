@@ -1,0 +1,64 @@
+// The steps of a guard, which the host (blocking.cpp) or the device (graph.cpp)
+// puts in order. There are three copies of the outputs: backup, first, second.
+//
+//            in sequence                       overlapped
+//   backUp   backup = outputs                  backup, first = outputs
+//   run      outputs = f(outputs)              outputs = f(outputs), and at
+//   once
+//            first = outputs, outputs = backup first = f(first)
+//            outputs = f(outputs)
+//
+// The third execution does the same with `second`.
+#ifndef CKPT_GPU_GUARD_REPLICAS_H
+#define CKPT_GPU_GUARD_REPLICAS_H
+
+#include "resources.h"
+
+namespace ckpt::gpu::detail {
+
+class Replicas {
+public:
+  /// The arguments must have been checked, and must outlive this.
+  Replicas(const std::vector<Output> &outputs, const Work &work,
+           const Options &options);
+
+  /// Also clears progress().
+  void backUp(Stream stream);
+  /// Runs two executions, or three for tmr, and compares them.
+  void runAndCompare(Stream stream);
+  /// After a difference: runs the third execution if it is still to come.
+  void vote(Stream stream);
+  /// Makes all as it was after backUp; if given, only when `onlyIf` is set.
+  void rollBack(Stream stream, const unsigned long long *onlyIf = nullptr);
+  /// Restores the outputs after a step has thrown.
+  void abandon(Stream stream);
+
+  Progress *progress() const;
+  size_t backupBytes() const { return layout.bytes; }
+  uint64_t executions() const { return launched; }
+
+  void *redirect(void *pointer, Place copy);
+
+private:
+  bool isTmr() const { return options.mode == Mode::tmr; }
+  char *copy(unsigned number) const;
+  Ballot ballot(bool ofThree) const;
+  Move spread(Place from, Place to) const;
+  void execute(Stream stream, Place place);
+  void executeAgain(Stream stream, Place save);
+  void executeTogether(Stream stream);
+  void fence() const;
+
+  const Work &work;
+  const Options &options;
+  Layout layout;
+  Scratch scratch;
+  char *backup, *first, *second;
+  std::vector<OwnedStream> sideStreams;
+  std::vector<bool> wasRedirected; ///< By range, in the current execution.
+  uint64_t launched = 0;
+};
+
+} // namespace ckpt::gpu::detail
+
+#endif
