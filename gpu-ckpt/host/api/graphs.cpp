@@ -197,9 +197,12 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream,
   if (std::shared_ptr<Capture> capture = captureOf(stream)) {
     give(id, capture->id);
     give(graph, capture->graph);
-    give(dependencies, nullptr);
+    // The next node follows the last, whose handle is its number.
+    static thread_local cudaGraphNode_t last;
+    last = reinterpret_cast<cudaGraphNode_t>(capture->graph->nodes.size());
+    give(dependencies, &last);
     give(edges, nullptr);
-    give(count, 0);
+    give(count, last ? 1 : 0);
   }
   return cudaStreamIsCapturing(stream, status);
 }
