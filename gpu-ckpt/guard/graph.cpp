@@ -100,6 +100,17 @@ void appendGuard(Stream stream, Replicas &replicas, const Options &options) {
   });
 }
 
+/// Half a guard is a loop that never ends. So a failure invalidates the
+/// capture, as a bad launch would, by waiting for its stream.
+void appendToUsersCapture(Replicas &replicas, const Options &options) {
+  try {
+    appendGuard(options.stream, replicas, options);
+  } catch (...) {
+    succeeded(cudaStreamSynchronize(options.stream));
+    throw;
+  }
+}
+
 void launchAsOwnGraph(Replicas &replicas, const Options &options) {
   cudaGraph_t graph = nullptr;
   check(cudaGraphCreate(&graph, 0), "create a graph");
@@ -185,7 +196,7 @@ void enqueueGraph(const std::vector<Output> &outputs, const Work &work,
 
   bool captured = isCapturing(stream);
   if (captured)
-    appendGuard(stream, replicas, options);
+    appendToUsersCapture(replicas, options);
   else
     launchAsOwnGraph(replicas, options);
   check(cudaMemcpyAsync(outcome->mailbox.get(), replicas.progress(),

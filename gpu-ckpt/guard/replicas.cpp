@@ -89,11 +89,25 @@ void Replicas::executeTogether(Stream stream) {
   };
   for (const OwnedStream &side : sideStreams)
     order(stream, side.get());
-  execute(stream, InPlace);
-  for (size_t i = 0; i < sideStreams.size(); ++i)
-    execute(sideStreams[i].get(), i == 0 ? first : second);
-  for (const OwnedStream &side : sideStreams)
-    order(side.get(), stream);
+  // Join even after a failure: scratch is freed in the order of `stream`, and a
+  // capture cannot end with a stream still forked.
+  std::exception_ptr failure;
+  try {
+    execute(stream, InPlace);
+    for (size_t i = 0; i < sideStreams.size(); ++i)
+      execute(sideStreams[i].get(), i == 0 ? first : second);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  try {
+    for (const OwnedStream &side : sideStreams)
+      order(side.get(), stream);
+  } catch (const Error &) {
+    if (!failure)
+      throw;
+  }
+  if (failure)
+    std::rethrow_exception(failure);
 }
 
 void Replicas::runAndCompare(Stream stream) {
@@ -128,8 +142,6 @@ void Replicas::abandon(Stream stream) {
   // A body that threw may have left a launch error, and work still running.
   cudaGetLastError();
   fence();
-  for (const OwnedStream &side : sideStreams)
-    check(cudaStreamSynchronize(side.get()), "finish an execution");
   if (launched > 0)
     kernels::move(layout, {backup, {InPlace}, 1}, stream);
   check(cudaStreamSynchronize(stream), "restore the outputs");

@@ -72,7 +72,21 @@ void testCapture(bool overlap) {
   CUDA(cudaGraphExecDestroy(executable));
 }
 
+void testFailureInCapture() {
+  OwnStream stream;
+  Subject subject;
+  Options options;
+  options.stream = stream;
+  CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  auto fails = [](const Execution &) { return cudaErrorUnknown; };
+  CHECK(guard_async({subject.values.all()}, fails, options).wait().status ==
+        Status::launch_failed);
+  cudaGraph_t graph = nullptr;
+  CHECK(cudaStreamEndCapture(stream, &graph) != cudaSuccess && !graph);
+}
+
 int main() {
+  testFailureInCapture();
   testCapture(false);
   testCapture(true);
   testThreads();

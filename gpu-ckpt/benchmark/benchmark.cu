@@ -1,0 +1,171 @@
+// Times a compute-bound kernel unguarded, under each form of the guard and
+// under the paper's scheme, and the guard's own kernels against cudaMemcpy.
+//
+//   usage: benchmark [MEBIBYTES]    the buffer for the bandwidth table
+
+#include "../guard/kernels.h"
+#include "paper.h"
+#include "timing.h"
+
+#include <ckpt/gpu.hpp>
+
+using namespace ckpt::gpu;
+
+namespace {
+
+constexpr unsigned BlockSize = 256;
+
+/// In place, with `rounds` dependent multiply-adds for each element.
+__global__ void churn(float *data, unsigned count, unsigned rounds) {
+  unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= count)
+    return;
+  float x = data[i];
+  for (unsigned round = 0; round < rounds; ++round)
+    x = fmaf(x, 0.999F, 0.25F);
+  data[i] = x;
+}
+
+struct Workload {
+  DeviceBytes memory;
+  unsigned count, rounds = 16;
+
+  explicit Workload(unsigned count)
+      : memory(count * sizeof(float)), count(count) {}
+  float *data() const { return reinterpret_cast<float *>(memory.data); }
+  void launch(float *on, cudaStream_t stream) const {
+    churn<<<(count + BlockSize - 1) / BlockSize, BlockSize, 0, stream>>>(
+        on, count, rounds);
+  }
+  void operator()(const Execution &execution) const {
+    launch(execution.redirect(data()), execution.stream);
+  }
+  double unguarded() const {
+    return medianMilliseconds([&] { launch(data(), nullptr); });
+  }
+};
+
+void require(const Report &report) {
+  if (!report.ok)
+    fail(report.message.c_str());
+}
+
+double timeGuard(const Workload &work, Mode mode, bool overlap) {
+  Options options;
+  options.mode = mode;
+  options.overlap = overlap;
+  return medianMilliseconds([&] {
+    require(guard({output(work.data(), work.count)}, work, options));
+  });
+}
+
+/// The graph is built once, as in a program that captures its inner loop.
+double timeCapturedGuard(const Workload &work) {
+  Options options;
+  check(cudaStreamCreate(&options.stream));
+  check(cudaStreamBeginCapture(options.stream, cudaStreamCaptureModeGlobal));
+  Pending pending =
+      guard_async({output(work.data(), work.count)}, work, options);
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  check(cudaStreamEndCapture(options.stream, &graph));
+  check(cudaGraphInstantiate(&executable, graph, 0));
+  double time = medianMilliseconds([&] {
+    check(cudaGraphLaunch(executable, options.stream));
+    require(pending.wait());
+  });
+  check(cudaGraphExecDestroy(executable));
+  check(cudaGraphDestroy(graph));
+  check(cudaStreamDestroy(options.stream));
+  return time;
+}
+
+double timePaper(const Workload &work) {
+  PaperScheme scheme(work.data(), work.count);
+  return medianMilliseconds(
+      [&] { scheme.run([&](float *on) { work.launch(on, nullptr); }); });
+}
+
+void compareSchemes(unsigned count, double milliseconds) {
+  Workload work(count);
+  while (work.unguarded() < milliseconds)
+    work.rounds += work.rounds / 4;
+  double base = work.unguarded();
+  std::printf("| %u | %.3f |", count, base);
+  for (double time :
+       {timeGuard(work, Mode::dmr, false), timeGuard(work, Mode::dmr, true),
+        timeCapturedGuard(work), timeGuard(work, Mode::tmr, false),
+        timeGuard(work, Mode::tmr, true), timePaper(work)})
+    std::printf(" %.2f |", time / base);
+  std::puts("");
+}
+
+void compareBandwidths(size_t bytes) {
+  using namespace detail;
+  DeviceBytes outputs(bytes), first(bytes), second(bytes), tally(sizeof(Tally));
+  Layout layout({output(reinterpret_cast<float *>(outputs.data), bytes / 4)});
+  Ballot ofTwo = {first.data, nullptr, 0, 1,
+                  reinterpret_cast<Tally *>(tally.data)};
+  Ballot ofThree = ofTwo;
+  ofThree.second = second.data;
+
+  double reference = 0;
+  auto row = [&](const char *name, int passes, auto step) {
+    constexpr int Repeats = 5; // To hide the wait at the end.
+    double rate = 1e-6 * Repeats * passes * bytes / medianMilliseconds([&] {
+                    for (int i = 0; i < Repeats; ++i)
+                      step();
+                  });
+    if (reference == 0)
+      reference = rate;
+    std::printf("| %s | %.1f | %.0f%% |\n", name, rate, 100 * rate / reference);
+  };
+  std::puts(
+      "\n| Step | GB/s read and written | Of cudaMemcpy |\n|---|---|---|");
+  row("cudaMemcpy", 2, [&] {
+    check(cudaMemcpyAsync(first.data, outputs.data, bytes,
+                          cudaMemcpyDeviceToDevice));
+  });
+  row("backup", 2,
+      [&] { kernels::move(layout, {InPlace, {first.data}, 1}, nullptr); });
+  row("save and restore", 4, [&] {
+    kernels::move(layout, {first.data, {InPlace}, 1, second.data}, nullptr);
+  });
+  row("compare two", 2, [&] { kernels::compare(layout, ofTwo, nullptr); });
+  row("vote of three that agree", 3,
+      [&] { kernels::compare(layout, ofThree, nullptr); });
+  row("vote by element, after a fault", 3,
+      [&] { kernels::vote(layout, ofThree, nullptr); });
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+#ifdef CKPT_GPU_HOST
+  std::puts("Host executor: these figures are a CPU's, not a GPU's.");
+  const unsigned counts[] = {1 << 10};
+  const double durations[] = {1};
+  long mebibytes = 1;
+#else
+  cudaDeviceProp device;
+  check(cudaGetDeviceProperties(&device, 0));
+  std::printf("Device: %s\n", device.name);
+  const unsigned counts[] = {1 << 14, 1 << 20, 1 << 23};
+  const double durations[] = {1, 10};
+  long mebibytes = 1024;
+#endif
+  char *end = nullptr;
+  if (argc > 1)
+    mebibytes = std::strtol(argv[1], &end, 10);
+  if (argc > 2 || (end && *end) || mebibytes < 1 || mebibytes > 1 << 20)
+    fail("usage: benchmark [MEBIBYTES]");
+
+  std::puts(
+      "\nTime as a multiple of the unguarded kernel's:\n\n"
+      "| Floats | Unguarded ms | dmr | dmr overlapped | dmr captured "
+      "| tmr | tmr overlapped | Paper |\n|---|---|---|---|---|---|---|---|");
+  for (unsigned count : counts)
+    for (double milliseconds : durations)
+      compareSchemes(count, milliseconds);
+  compareBandwidths(size_t(mebibytes) << 20);
+}
