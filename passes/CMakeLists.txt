@@ -17,6 +17,13 @@ add_library(CkptPasses MODULE
   effects/parser.cpp
   effects/table.cpp
   gpu/device_module.cpp
+  gpu/guarded_launch.cpp
+  gpu/kernel_table.cpp
+  gpu/kernel_writes.cpp
+  gpu/pointer_origins.cpp
+  gpu/pragma_check.cpp
+  gpu/pragma_site.cpp
+  gpu/redundant.cpp
   instrument/computed_goto.cpp
   instrument/inline_asm.cpp
   instrument/instrument.cpp

@@ -12,6 +12,11 @@ template <class Pass> struct RequiredPass : llvm::PassInfoMixin<Pass> {
   static bool isRequired() { return true; }
 };
 
+/// Has each launch under `#pragma redundant` go through a guard.
+struct RedundantPass : RequiredPass<RedundantPass> {
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+};
+
 /// Checks the shape of each region, and makes it safe to optimise.
 struct PreparePass : RequiredPass<PreparePass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);

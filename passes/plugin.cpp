@@ -97,6 +97,8 @@ bool parseFunctionPass(StringRef Name, FunctionPassManager &FPM) {
 bool parseModulePass(PassBuilder &PB, StringRef Name, ModulePassManager &MPM) {
   if (Name == "ckpt")
     addStandalonePipeline(PB, MPM);
+  else if (Name == "ckpt-redundant")
+    MPM.addPass(RedundantPass());
   else if (Name == "ckpt-prepare")
     MPM.addPass(PreparePass());
   else if (Name == "ckpt-instrument")
@@ -128,6 +130,7 @@ void registerCallbacks(PassBuilder &PB) {
 
   PB.registerPipelineStartEPCallback(
       [](ModulePassManager &MPM, OptimizationLevel) {
+        MPM.addPass(RedundantPass());
         if (standsInForLibrary())
           MPM.addPass(PrepareStandIns());
         MPM.addPass(PreparePass());

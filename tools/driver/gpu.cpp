@@ -30,7 +30,10 @@ Arguments Gpu::languageArguments(const Job &job) const {
     append(arguments, {"--cuda-path=" CKPT_CUDA_ROOT, "-idirafter",
                        CKPT_CUDA_ROOT "/include/cccl"});
   if (fs::path pragma = lib / "libCkptPragma.so"; fs::exists(pragma))
-    arguments.push_back("-fplugin=" + pragma.native());
+    append(arguments,
+           {"-fplugin=" + pragma.native(), "-include", "ckpt/redundant.h"});
+  else // Or a launch would go unguarded with no word said.
+    arguments.emplace_back("-Wunknown-pragmas");
   if (onHost)
     arguments.emplace_back("-DCKPT_GPU_HOST=1");
   return arguments;
@@ -76,7 +79,7 @@ std::vector<Arguments> Gpu::prepare(const Job &job, Scratch &scratch,
     Arguments &command = commands.emplace_back(common);
     append(command, job.sourceOptions());
     append(command, {gpu, "--cuda-device-only", "-Qunused-arguments", "-w",
-                     "-O2", "-gline-tables-only",
+                     "-O2", "-gline-tables-only", "-fno-discard-value-names",
                      // Without libdevice, Clang does not look up the version.
                      "-nocudalib", "-Xclang", "-target-sdk-version=12.0", "-c",
                      "-emit-llvm", "-x", "cuda", source, "-o", ir});

@@ -1,0 +1,78 @@
+// What `#pragma redundant` expands to. The driver includes this in each CUDA
+// file, and nothing in it is for direct use. The markers have no definitions:
+// the ckpt-redundant pass reads their operands and removes them.
+#ifndef CKPT_REDUNDANT_H
+#define CKPT_REDUNDANT_H
+
+namespace __ckpt {
+
+enum class Mode { dmr, tmr };
+
+/// Takes ckpt::gpu::Mode too.
+template <class M> constexpr bool isTmr(M mode) {
+  static_assert(__is_enum(M), "'mode' takes dmr, tmr or a ckpt::gpu::Mode");
+  return mode == M::tmr;
+}
+
+/// A T is voted on in parts of `size` bytes. `kind` is an abi::Element.
+template <class T> struct Element {
+  static constexpr long long size = sizeof(T);
+  static constexpr int kind = __is_same(T, float)    ? 1
+                              : __is_same(T, double) ? 2
+                                                     : 0;
+};
+template <> struct Element<float2> : Element<float> {};
+template <> struct Element<float3> : Element<float> {};
+template <> struct Element<float4> : Element<float> {};
+template <> struct Element<double2> : Element<double> {};
+template <> struct Element<double3> : Element<double> {};
+
+template <class T>
+struct Pointee : Element<__remove_cv(__remove_all_extents(T))> {
+  static constexpr long long stride = sizeof(T);
+};
+template <> struct Pointee<void> : Pointee<char> {};
+
+/// A cast to `Handle` gives the value of a pointer, and the address of anything
+/// else.
+template <class T> struct Variable : Pointee<T> {
+  using Handle = const volatile char &;
+};
+template <class T> struct Variable<T *> : Pointee<__remove_cv(T)> {
+  using Handle = const volatile void *;
+};
+template <class T> using VariableOf = Variable<__decay(T)>;
+
+int pointer(const volatile void *, const char *name, int isOut, int isSection,
+            long long first, long long count, long long stride,
+            long long elementSize, int kind) noexcept
+    __asm__("__ckpt_redundant_pointer");
+int pointer(const volatile char &, const char *name, int isOut, int isSection,
+            long long first, long long count, long long stride,
+            long long elementSize, int kind) noexcept
+    __asm__("__ckpt_redundant_object");
+
+/// The remaining arguments are the results of `pointer`.
+int redundant(int isTmr, const char *file, int line, long long retries,
+              double tolerance, ...) noexcept __asm__("__ckpt_redundant");
+
+} // namespace __ckpt
+
+#define __CKPT_VARIABLE(isOut, isSection, first, count, ...)                   \
+  ::__ckpt::pointer(                                                           \
+      (typename ::__ckpt::VariableOf<decltype(__VA_ARGS__)>::Handle)(          \
+          __VA_ARGS__),                                                        \
+      #__VA_ARGS__, isOut, isSection, static_cast<long long>(first),           \
+      static_cast<long long>(count),                                           \
+      ::__ckpt::VariableOf<decltype(__VA_ARGS__)>::stride,                     \
+      ::__ckpt::VariableOf<decltype(__VA_ARGS__)>::size,                       \
+      ::__ckpt::VariableOf<decltype(__VA_ARGS__)>::kind)
+
+// Unlike an `if`, a `switch` cannot take an `else` that follows the launch.
+#define __CKPT_REDUNDANT(mode, retries, tolerance, ...)                        \
+  switch (::__ckpt::redundant(::__ckpt::isTmr(mode), __FILE__, __LINE__,       \
+                              static_cast<long long>(retries),                 \
+                              static_cast<double>(tolerance), ##__VA_ARGS__))  \
+  default:
+
+#endif

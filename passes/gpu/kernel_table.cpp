@@ -1,0 +1,75 @@
+#include "gpu/kernel_table.h"
+
+#include "gpu/device_module.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace ckpt {
+
+static CallBase *findCall(Function &F, StringRef Prefix) {
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallInst>(&I))
+      if (Call->getCalledOperand()->getName().starts_with(Prefix))
+        return Call;
+  return nullptr;
+}
+
+std::string sourceName(const GlobalValue &Symbol) {
+  std::string Mangled = Symbol.getName().str();
+  ItaniumPartialDemangler Demangler;
+  if (Demangler.partialDemangle(Mangled.c_str()) || !Demangler.isFunction())
+    return demangle(Mangled);
+  std::unique_ptr<char, void (*)(void *)> Name(
+      Demangler.getFunctionName(nullptr, nullptr), std::free);
+  return Name.get();
+}
+
+std::string Stub::kernelName() const { return sourceName(*Writes.Kernel); }
+
+KernelTable::KernelTable(Module &Host) {
+  SmallVector<Registration> Registrations = findRegistrations(Host);
+  if (Registrations.empty())
+    return;
+
+  // Messages use the names of the kernels' parameters.
+  LLVMContext &Context = Host.getContext();
+  bool Discards = Context.shouldDiscardValueNames();
+  Context.setDiscardValueNames(false);
+  Device = loadDeviceModule(Host);
+  Context.setDiscardValueNames(Discards);
+  if (!Device)
+    return;
+
+  for (const Registration &R : Registrations) {
+    if (auto *Shadow = dyn_cast<GlobalVariable>(R.Handle))
+      Shadows[R.DeviceName] = Shadow;
+    auto *F = dyn_cast<Function>(R.Handle);
+    const Function *Kernel = Device->getFunction(R.DeviceName);
+    if (!F || !Kernel || Kernel->isDeclaration())
+      continue;
+    CallBase *Configuration = findCall(*F, "__cudaPopCallConfiguration");
+    CallBase *Launch = findCall(*F, "cudaLaunchKernel");
+    if (Configuration && Launch)
+      Stubs.push_back({F, Configuration, Launch, findKernelWrites(*Kernel)});
+  }
+}
+
+const Stub *KernelTable::findStub(const Value *Callee) const {
+  const Stub *Found =
+      find_if(Stubs, [&](const Stub &S) { return S.Host == Callee; });
+  return Found == Stubs.end() ? nullptr : Found;
+}
+
+GlobalVariable *KernelTable::findShadow(const Value *Address) const {
+  const Value *Base = getUnderlyingObject(Address);
+  for (const auto &Entry : Shadows)
+    if (Entry.second == Base)
+      return Entry.second;
+  return nullptr;
+}
+
+} // namespace ckpt

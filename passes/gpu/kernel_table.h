@@ -1,0 +1,53 @@
+// Joins the host's kernel stubs and variable shadows to their device side.
+#ifndef CKPT_PASSES_GPU_KERNEL_TABLE_H
+#define CKPT_PASSES_GPU_KERNEL_TABLE_H
+
+#include "gpu/kernel_writes.h"
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/IR/InstrTypes.h"
+
+namespace ckpt {
+
+/// The host function that Clang calls for `kernel<<<...>>>(...)`.
+struct Stub {
+  llvm::Function *Host;
+  /// Its calls of __cudaPopCallConfiguration and cudaLaunchKernel.
+  llvm::CallBase *Configuration, *Launch;
+  KernelWrites Writes;
+
+  /// The array of pointers to the kernel's arguments.
+  llvm::Value *arguments() const {
+    return Launch->getArgOperand(Launch->arg_size() - 3);
+  }
+
+  std::string kernelName() const;
+};
+
+class KernelTable {
+public:
+  explicit KernelTable(llvm::Module &Host);
+
+  llvm::ArrayRef<Stub> stubs() const { return Stubs; }
+  /// Null if \p Callee is no kernel that this file defines.
+  const Stub *findStub(const llvm::Value *Callee) const;
+
+  /// Null if the host cannot name the variable.
+  llvm::GlobalVariable *shadowOf(const llvm::GlobalVariable &Variable) const {
+    return Shadows.lookup(Variable.getName());
+  }
+  /// The shadow that \p Address points into, or null.
+  llvm::GlobalVariable *findShadow(const llvm::Value *Address) const;
+
+private:
+  std::unique_ptr<llvm::Module> Device;
+  llvm::SmallVector<Stub, 0> Stubs;
+  llvm::StringMap<llvm::GlobalVariable *> Shadows;
+};
+
+/// As the source has it, with no return type or parameters.
+std::string sourceName(const llvm::GlobalValue &Symbol);
+
+} // namespace ckpt
+
+#endif

@@ -1,0 +1,48 @@
+// What a kernel writes that outlives the launch.
+#ifndef CKPT_PASSES_GPU_KERNEL_WRITES_H
+#define CKPT_PASSES_GPU_KERNEL_WRITES_H
+
+#include "gpu-ckpt/abi.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/IR/Module.h"
+
+#include <map>
+
+namespace ckpt {
+
+/// A summary of the writes to one output.
+struct Written {
+  const llvm::Instruction *First = nullptr;
+  uint64_t ElementSize = 0;
+  gpu::abi::Element Element = gpu::abi::Element::Bits;
+
+  explicit operator bool() const { return First; }
+};
+
+/// An argument's number, and an offset into that argument.
+using SlotPosition = std::pair<unsigned, unsigned>;
+
+struct KernelWrites {
+  const llvm::Function *Kernel = nullptr;
+  /// Each pointer that the kernel takes from its arguments.
+  std::map<SlotPosition, Written> Slots;
+  llvm::MapVector<const llvm::GlobalVariable *, Written> Variables;
+
+  /// The first instruction whose writes could not be followed, and what it
+  /// does, as in "calls through a pointer".
+  const llvm::Instruction *Opaque = nullptr;
+  std::string Obstacle;
+
+  /// As abi::Launch::canRedirect, when the outputs are whole allocations.
+  bool CanRedirect = true;
+
+  /// The parameter's name, and for a struct the offset.
+  std::string nameOf(SlotPosition Slot) const;
+};
+
+KernelWrites findKernelWrites(const llvm::Function &Kernel);
+
+} // namespace ckpt
+
+#endif

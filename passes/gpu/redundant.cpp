@@ -1,0 +1,75 @@
+// Lowers `#pragma redundant` on the host side of a CUDA file. It finds what
+// each kernel writes from the device side, checks each pragma against that, and
+// has the launch go through __ckpt_gpu_launch. It relies on the shape of
+// Clang's output, so it runs before any optimisation.
+
+#include "gpu/guarded_launch.h"
+#include "gpu/pragma_check.h"
+#include "passes.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+
+using namespace llvm;
+
+#define DEBUG_TYPE "ckpt-redundant"
+
+namespace ckpt {
+
+static std::string describe(StringRef Name, const Written &How) {
+  using gpu::abi::Element;
+  return ("'" + Name + "' as " +
+          (How.Element == Element::Float ? "float"
+           : How.Element == Element::Double
+               ? "double"
+               : utostr(How.ElementSize * 8) + " bits"))
+      .str();
+}
+
+static void remarkOn(const PragmaSite &Site, const Stub *S) {
+  OptimizationRemarkEmitter(Site.Marker->getFunction()).emit([&] {
+    SmallVector<std::string> Outputs;
+    for (const ClauseItem &Item : Site.Outs)
+      Outputs.push_back(("'" + Item.name() + "'").str());
+    if (Site.Outs.empty()) {
+      for (const auto &[Slot, How] : S->Writes.Slots)
+        if (How)
+          Outputs.push_back(describe(S->Writes.nameOf(Slot), How));
+      for (const auto &[Variable, How] : S->Writes.Variables)
+        Outputs.push_back(describe(sourceName(*Variable), How));
+    }
+    OptimizationRemark Remark(DEBUG_TYPE, "Guarded", Site.Marker);
+    Remark << "guarded "
+           << ore::NV("Kernel", S ? "'" + S->kernelName() + "'" : "a kernel")
+           << (Site.Outs.empty() ? "; inferred outputs: " : "; outputs: ")
+           << ore::NV("Outputs",
+                      Outputs.empty() ? "none" : join(Outputs, ", "));
+    if (S && S->Writes.CanRedirect && Site.allowsRedirection())
+      Remark << "; replicas may overlap";
+    return Remark;
+  });
+}
+
+PreservedAnalyses RedundantPass::run(Module &M, ModuleAnalysisManager &) {
+  if (M.getModuleFlag(DEBUG_TYPE))
+    return PreservedAnalyses::all();
+  SmallVector<PragmaSite, 0> Sites = findPragmaSites(M);
+  KernelTable Kernels(M);
+  if (Sites.empty() && Kernels.stubs().empty())
+    return PreservedAnalyses::all();
+  M.addModuleFlag(Module::Max, DEBUG_TYPE, 1);
+
+  for (PragmaSite &Site : Sites) {
+    if (checkPragma(Site, Kernels)) {
+      remarkOn(Site, Kernels.findStub(Site.Launch->getCalledOperand()));
+      emitRequest(Site, Kernels);
+    }
+    Site.eraseMarkers();
+  }
+  // Any stub may be the target of a pragma in another file.
+  for (const Stub &S : Kernels.stubs())
+    emitAnswer(S, Kernels);
+  return PreservedAnalyses::none();
+}
+
+} // namespace ckpt

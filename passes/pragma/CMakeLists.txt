@@ -1,0 +1,8 @@
+# A library that refers to Clang's symbols does not load in opt, so the pragma
+# has one of its own. Those symbols come from the Clang that loads it.
+add_library(CkptPragma MODULE clauses.cpp launch_check.cpp pragma.cpp)
+target_link_libraries(CkptPragma PRIVATE ckpt_llvm ckpt_warnings)
+configure_file(redundant.h ${PROJECT_BINARY_DIR}/include/ckpt/redundant.h COPYONLY)
+
+install(TARGETS CkptPragma DESTINATION lib)
+install(FILES redundant.h DESTINATION include/ckpt)
