@@ -18,6 +18,9 @@ add_library(CkptPasses MODULE
   effects/table.cpp
   gpu/device_module.cpp
   gpu/guarded_launch.cpp
+  gpu/host_entry.cpp
+  gpu/host_executor.cpp
+  gpu/host_retarget.cpp
   gpu/kernel_table.cpp
   gpu/kernel_writes.cpp
   gpu/pointer_origins.cpp

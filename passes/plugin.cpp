@@ -133,6 +133,7 @@ void registerCallbacks(PassBuilder &PB) {
         MPM.addPass(RedundantPass());
         if (standsInForLibrary())
           MPM.addPass(PrepareStandIns());
+        MPM.addPass(HostExecutorPass());
         MPM.addPass(PreparePass());
       });
   // Backups go in last, so they stand in the way of no other optimisation.
