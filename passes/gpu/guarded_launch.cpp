@@ -95,10 +95,7 @@ public:
 
   OutputValues wholeVariable(GlobalVariable &Shadow, uint64_t ElementSize,
                              uint64_t Element, Value *Name) {
-    uint64_t Size = M.getDataLayout().getTypeAllocSize(Shadow.getValueType());
-    if (Size % ElementSize != 0)
-      return {&Shadow, getInt64(Size), 1, 0, true, Name};
-    return {&Shadow, getInt64(Size / ElementSize), ElementSize, Element, true,
+    return {&Shadow, getInt64(WholeAllocation), ElementSize, Element, true,
             Name};
   }
 

@@ -34,7 +34,7 @@ struct KernelWrites {
   const llvm::Instruction *Opaque = nullptr;
   std::string Obstacle;
 
-  /// As abi::Launch::canRedirect, when the outputs are whole allocations.
+  /// As abi::Launch::canRedirect.
   bool CanRedirect = true;
 
   /// The parameter's name, and for a struct the offset.

@@ -91,10 +91,8 @@ SmallVector<PragmaSite, 0> findPragmaSites(Module &M) {
 }
 
 bool PragmaSite::allowsRedirection() const {
-  // The kernel may read past a section, where a copy of it would have ended.
   return none_of(Outs, [](const ClauseItem &Item) {
-    return Item.isSection() ||
-           isa<GlobalVariable>(getUnderlyingObject(Item.data()));
+    return isa<GlobalVariable>(getUnderlyingObject(Item.data()));
   });
 }
 

@@ -84,11 +84,11 @@ CASE(prints, *a = printf("%d", n))
 CASE(allocates, auto *t = (float *)malloc(n); t[n] = 1; *a = t[0];
      free(t))
 
-void sections(float *x) {
+void named(float *x) {
   // CHECK: remark: guarded 'store'; outputs: 'x'; replicas may overlap
 #pragma redundant out(x)
   store<<<1, 1>>>(x, x, {}, 1);
-  // CHECK: remark: guarded 'store'; outputs: 'x' [
-#pragma redundant out(x[0 : 2])
+  // CHECK: remark: guarded 'store'; outputs: 'x', 'total' [
+#pragma redundant out(x, total)
   store<<<1, 1>>>(x, x, {}, 1);
 }
