@@ -1,5 +1,5 @@
 // A launch under `#pragma redundant`, as Clang emits it. The markers are those
-// of pragma/redundant.h.
+// of <ckpt/redundant.h>.
 #ifndef CKPT_PASSES_GPU_PRAGMA_SITE_H
 #define CKPT_PASSES_GPU_PRAGMA_SITE_H
 

@@ -2,7 +2,7 @@
 # has one of its own. Those symbols come from the Clang that loads it.
 add_library(CkptPragma MODULE clauses.cpp launch_check.cpp pragma.cpp)
 target_link_libraries(CkptPragma PRIVATE ckpt_llvm ckpt_warnings)
-configure_file(redundant.h ${PROJECT_BINARY_DIR}/include/ckpt/redundant.h COPYONLY)
+ckpt_link_headers(include/ckpt)
 
 install(TARGETS CkptPragma DESTINATION lib)
-install(FILES redundant.h DESTINATION include/ckpt)
+install(DIRECTORY include/ckpt DESTINATION include)

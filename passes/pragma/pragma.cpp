@@ -2,7 +2,7 @@
 //
 //   #pragma redundant in(x) out(c[0:n]) mode(tmr)
 //
-// with the macros of redundant.h, which make a prefix for the next statement:
+// with the macros of <ckpt/redundant.h>, which prefix the next statement:
 //
 //   __CKPT_REDUNDANT((::__ckpt::Mode::tmr), (3), (0),
 //                    __CKPT_VARIABLE(0, 0, (0), (0), x),

@@ -81,8 +81,7 @@ CASE(compares, for (; a < b; ++a) *a = n)
 // CHECK: remark: {{.*}}: 'a' as float [
 CASE(prints, *a = printf("%d", n))
 // CHECK: remark: {{.*}}: 'a' as float [
-CASE(allocates, auto *t = (float *)malloc(n); t[n] = 1; *a = t[0];
-     free(t))
+CASE(allocates, auto *t = (float *)malloc(n); t[n] = 1; *a = t[0]; free(t))
 
 void named(float *x) {
   // CHECK: remark: guarded 'store'; outputs: 'x'; replicas may overlap

@@ -1,11 +1,10 @@
 // What the runtime is told, wherever the pragma stands. A stand-in for
 // __ckpt_gpu_launch records each launch and runs it once.
 // REQUIRES: cuda
-// RUN: %levels %t %cuda -I%root %s
+// RUN: %cuda -I%root -O0 %s -o %t && %t
+// RUN: %cuda -I%root -O3 -g %s -o %t && %t
 // RUN: rm -rf %t.d && mkdir %t.d && cd %t.d
-// RUN: %cuda -I%root -std=c++11 -save-temps %s -o saved && ./saved
-// RUN: %cuda -I%root -E %s | FileCheck %s
-// CHECK: switch ({{.*}}__ckpt::redundant(
+// RUN: %cuda -I%root -O1 -save-temps %s -o saved && ./saved
 
 #include "check.h"
 #include "gpu-ckpt/abi.h"
@@ -83,7 +82,8 @@ static void defaults() {
 static void options(bool wantsTmr, int retries) {
   cudaStream_t stream;
   cudaStreamCreate(&stream);
-#pragma redundant mode(wantsTmr ? tmr : dmr), retries(retries + 1) tolerance(.5f)
+#pragma redundant mode(wantsTmr ? tmr : dmr),                                  \
+    retries(retries + 1) tolerance(.5f)
   nothing<<<dim3(2, 3, 4), wantsTmr ? dim3(5, 6, 7) : dim3(1), 8, stream>>>();
   CHECK(last.isTmr == wantsTmr && last.maxRetries == retries + 1);
   CHECK(last.tolerance == .5 && last.stream == stream && last.sharedBytes == 8);

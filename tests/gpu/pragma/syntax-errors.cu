@@ -23,7 +23,7 @@ void malformed(float *x, float *y) {
   // expected-error@+1 {{expected ',' between variables}}
 #pragma redundant out x y
   // expected-error@+1 {{write a section as 'pointer[first:count]'}}
-#pragma redundant out(x[1 :])
+#pragma redundant out(x[1 : ])
   // expected-error@+1 {{in one dimension}}
 #pragma redundant out(x[0 : 2][0 : 2])
   // expected-error@+1 {{'mode' takes one value, as in 'mode(tmr)'}}

@@ -70,7 +70,7 @@ void writtenInput(float *x, float *y) {
   // CHECK: :[[@LINE+1]]:1: error: {{.*}}but 'y' is only 'in'; add 'out(y)'
 #pragma redundant in(x, y)
   copy<<<1, 1>>>(x, y);
-#pragma redundant in(x, y) out(y)
+#pragma redundant out(y) in(x, y)
   copy<<<1, 1>>>(x, y);
   // CHECK: :[[@LINE+1]]:1: error: {{.*}}but 'counter' is only 'in'
 #pragma redundant in(counter)

@@ -1,7 +1,7 @@
 // What `#pragma redundant` expands to. The driver includes this in each CUDA
 // file, and nothing in it is for direct use. The markers have no definitions:
 // the ckpt-redundant pass reads their operands and removes them.
-#ifndef CKPT_REDUNDANT_H
+#if defined(__CUDA__) && !defined(CKPT_REDUNDANT_H)
 #define CKPT_REDUNDANT_H
 
 namespace __ckpt {
@@ -21,11 +21,13 @@ template <class T> struct Element {
                               : __is_same(T, double) ? 2
                                                      : 0;
 };
+#ifdef __VECTOR_TYPES_H__
 template <> struct Element<float2> : Element<float> {};
 template <> struct Element<float3> : Element<float> {};
 template <> struct Element<float4> : Element<float> {};
 template <> struct Element<double2> : Element<double> {};
 template <> struct Element<double3> : Element<double> {};
+#endif
 
 template <class T>
 struct Pointee : Element<__remove_cv(__remove_all_extents(T))> {

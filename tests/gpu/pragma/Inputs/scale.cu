@@ -1,0 +1,3 @@
+struct Tag {};
+
+__global__ void scale(Tag, float *p, float factor) { p[threadIdx.x] *= factor; }
