@@ -6,6 +6,7 @@
 
 #include "gpu/pointer_origins.h"
 
+#include "llvm/IR/DataLayout.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Operator.h"

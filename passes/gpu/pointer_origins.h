@@ -2,7 +2,6 @@
 #ifndef CKPT_PASSES_GPU_POINTER_ORIGINS_H
 #define CKPT_PASSES_GPU_POINTER_ORIGINS_H
 
-#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstrTypes.h"
 

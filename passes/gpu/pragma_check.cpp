@@ -111,12 +111,13 @@ private:
       };
       std::string Name = sourceName(*Variable);
       std::string Fact =
-          Kernel + " writes '" + Name + "'" + describePlace(*How.First);
+          (Twine(Kernel) + " writes '" + Name + "'" + describePlace(*How.First))
+              .str();
       if (!Shadow)
         fail(Fact + ", which the host cannot name; define it in this file at "
                     "namespace scope, and add it to 'out'");
       else if (!checkNamed(Fact, Names) && !Site.Outs.empty())
-        fail(Fact + ", which 'out' omits; add 'out(" + Name + ")'");
+        fail(Twine(Fact) + ", which 'out' omits; add 'out(" + Name + ")'");
     }
 
     for (const auto &[Slot, How] : Writes.Slots) {

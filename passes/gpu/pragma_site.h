@@ -3,6 +3,7 @@
 #ifndef CKPT_PASSES_GPU_PRAGMA_SITE_H
 #define CKPT_PASSES_GPU_PRAGMA_SITE_H
 
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
 
 namespace ckpt {
