@@ -12,6 +12,11 @@ template <class Pass> struct RequiredPass : llvm::PassInfoMixin<Pass> {
   static bool isRequired() { return true; }
 };
 
+/// Has each launch under `#pragma redundant` go through a guard.
+struct RedundantPass : RequiredPass<RedundantPass> {
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+};
+
 /// Links the kernels of a CUDA file into its host side, to run on the CPU.
 struct HostExecutorPass : RequiredPass<HostExecutorPass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
