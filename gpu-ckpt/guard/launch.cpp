@@ -129,6 +129,16 @@ bool canOverlap(const abi::Launch &launch, const std::vector<Output> &outputs) {
   return true;
 }
 
+cudaError_t launchKernel(const abi::Launch &launch, void **arguments,
+                         Stream stream) {
+  auto shape = [](const uint32_t *size) {
+    return dim3(size[0], size[1], size[2]);
+  };
+  return cudaLaunchKernel(launch.kernel, shape(launch.grid),
+                          shape(launch.block), arguments, launch.sharedBytes,
+                          stream);
+}
+
 LaunchResult launchOnce(const abi::Launch &launch, const Execution &execution,
                         bool redirects) {
   std::vector<void *> arguments(launch.arguments,
@@ -145,12 +155,7 @@ LaunchResult launchOnce(const abi::Launch &launch, const Execution &execution,
     char *pointer = execution.redirect(pointerIn(launch, slot));
     std::memcpy(copy.data() + slot.offset, &pointer, sizeof pointer);
   }
-  auto shape = [](const uint32_t *size) {
-    return dim3(size[0], size[1], size[2]);
-  };
-  return {cudaLaunchKernel(launch.kernel, shape(launch.grid),
-                           shape(launch.block), arguments.data(),
-                           launch.sharedBytes, execution.stream)};
+  return {launchKernel(launch, arguments.data(), execution.stream)};
 }
 
 Options optionsOf(const abi::Launch &launch) {
@@ -167,6 +172,11 @@ Options optionsOf(const abi::Launch &launch) {
 /// Returns false if the launch has failed. A captured one can only fail later.
 bool guardLaunch(const abi::Launch &launch, Failure &failure) {
   Options options = optionsOf(launch);
+  // An empty grid runs nothing. CUDA's error is left for the program to ignore.
+  if (!launch.grid[0] || !launch.grid[1] || !launch.grid[2]) {
+    launchKernel(launch, launch.arguments, options.stream);
+    return true;
+  }
   Work work = {[&](const Execution &execution) {
     return launchOnce(launch, execution, options.overlap);
   }};
