@@ -15,3 +15,14 @@ add_custom_command(OUTPUT ${program}
   DEPENDS ${source} ${CKPT_TOOLCHAIN}
   COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(ckpt_map_edits ALL DEPENDS ${program})
+
+if(CKPT_HAS_CUDA)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/host_executor.cu)
+  set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/host_executor)
+  add_custom_command(OUTPUT ${program}
+    COMMAND ${CKPT_CXX} --ckpt-gpu=host -O2 -Wall -Wextra
+      $<$<BOOL:${CKPT_WERROR}>:-Werror> ${source} -o ${program}
+    DEPENDS ${source} ${CKPT_TOOLCHAIN} ckpt_cuda_host ckpt_gpu_host
+    COMMAND_EXPAND_LISTS VERBATIM)
+  add_custom_target(ckpt_host_executor_benchmark ALL DEPENDS ${program})
+endif()
