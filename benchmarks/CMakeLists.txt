@@ -15,6 +15,7 @@ add_custom_command(OUTPUT ${program}
   DEPENDS ${source} ${CKPT_TOOLCHAIN}
   COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(ckpt_map_edits ALL DEPENDS ${program})
+ckpt_lint_only(ckpt_map_edits_lint ${source})
 
 if(CKPT_HAS_CUDA)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/host_executor.cu)

@@ -37,4 +37,8 @@ foreach(name cxx14 exceptions facets ios_base list once resources streams string
     COMMENT "Building the libstdc++ twins in ${name}.cpp"
     COMMAND_EXPAND_LISTS VERBATIM)
   list(APPEND libstdcxx_twins ${object})
+
+  ckpt_lint_only(ckpt_${name}_twins_lint ${source})
+  set_target_properties(ckpt_${name}_twins_lint PROPERTIES CXX_STANDARD ${standard})
+  target_compile_options(ckpt_${name}_twins_lint PRIVATE -fno-access-control)
 endforeach()
