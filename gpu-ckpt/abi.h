@@ -59,6 +59,11 @@ struct Launch {
   uint32_t isTmr;
   int64_t maxRetries;
   double tolerance; ///< Zero compares bits.
+
+  /// The __device__ variables that the kernel writes. They are outputs too,
+  /// since a pragma in another file cannot know of them.
+  const Output *variables;
+  uint64_t variableCount;
 };
 
 } // namespace ckpt::gpu::abi

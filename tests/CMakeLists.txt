@@ -11,6 +11,9 @@ ckpt_lint_only(ckpt_tests_lint ${programs})
 target_include_directories(ckpt_tests_lint PRIVATE cases ../gpu-ckpt/include)
 set_target_properties(ckpt_tests_lint PROPERTIES CXX_STANDARD 20)
 
+set_source_files_properties(cxx/rapidjson.cpp PROPERTIES COMPILE_OPTIONS
+  "-fdelayed-template-parsing;-std=c++17")
+
 find_program(CKPT_LIT NAMES lit lit.py
   HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/build/utils/lit)
 if(NOT CKPT_LIT)

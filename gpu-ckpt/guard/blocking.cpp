@@ -70,6 +70,8 @@ Report run(const std::vector<Output> &outputs, const Work &work,
            const Options &options) {
   Report report;
   report.earlier_error = work.earlierError;
+  // Another thread may be capturing.
+  RelaxedCapture relaxed;
   try {
     if (isCapturing(options.stream))
       throw Error(Status::invalid_argument,

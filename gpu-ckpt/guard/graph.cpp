@@ -215,6 +215,7 @@ Pending enqueue(const std::vector<Output> &outputs, const Work &work,
   outcome->stream = options.stream;
   outcome->report.earlier_error = work.earlierError;
   outcome->report.message = "the captured guard has not run yet";
+  RelaxedCapture relaxed;
   try {
     isCapturing(options.stream);
     checkOptions(options, work);

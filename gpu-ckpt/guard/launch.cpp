@@ -180,11 +180,18 @@ bool guardLaunch(const abi::Launch &launch, Failure &failure) {
   Work work = {[&](const Execution &execution) {
     return launchOnce(launch, execution, options.overlap);
   }};
+  RelaxedCapture relaxed;
   bool captured = isCapturing(options.stream);
   checkOptions(options, work);
   std::vector<Output> outputs;
   for (size_t i = 0; i < launch.outputCount; ++i)
     resolve(launch.outputs[i], options, outputs);
+  for (size_t i = 0; i < launch.variableCount; ++i)
+    if (std::none_of(launch.outputs, launch.outputs + launch.outputCount,
+                     [&](const abi::Output &named) {
+                       return named.data == launch.variables[i].data;
+                     }))
+      resolve(launch.variables[i], options, outputs);
   checkWrittenSlots(launch, outputs);
   options.overlap = canOverlap(launch, outputs);
 

@@ -2,8 +2,10 @@
 
 #include "error.h"
 
+#include <cstdlib>
 #include <map>
 #include <mutex>
+#include <unistd.h>
 
 namespace ckpt::gpu::detail {
 namespace {
@@ -78,18 +80,28 @@ void giveBack(Progress *mailbox) {
 }
 
 Mailbox takeMailbox() {
+  Mailbox mailbox;
   {
     std::lock_guard lock(cache().mutex);
     if (std::vector<Progress *> &spare = cache().mailboxes; !spare.empty()) {
-      Mailbox mailbox(spare.back());
+      mailbox.reset(spare.back());
       spare.pop_back();
-      return mailbox;
     }
   }
-  void *memory = nullptr;
-  check(cudaHostAlloc(&memory, sizeof(Progress), cudaHostAllocPortable),
-        "allocate pinned memory for the report");
-  return Mailbox(static_cast<Progress *>(memory));
+  // The memory is ours and only lent to CUDA, so a cudaDeviceReset cannot free
+  // it. CUDA pins whole pages.
+  size_t page = sysconf(_SC_PAGESIZE);
+  if (!mailbox)
+    mailbox.reset(static_cast<Progress *>(std::aligned_alloc(page, page)));
+  const char *what = "pin memory for the report";
+  cudaPointerAttributes attributes = {};
+  check(mailbox ? cudaPointerGetAttributes(&attributes, mailbox.get())
+                : cudaErrorMemoryAllocation,
+        what);
+  if (attributes.type != cudaMemoryTypeHost)
+    check(cudaHostRegister(mailbox.get(), page, cudaHostRegisterPortable),
+          what);
+  return mailbox;
 }
 
 } // namespace ckpt::gpu::detail
@@ -103,8 +115,10 @@ void ckpt::gpu::release_scratch() {
     mailboxes.swap(cache.mailboxes);
     pools.swap(cache.pools);
   }
-  for (detail::Progress *mailbox : mailboxes)
-    detail::succeeded(cudaFreeHost(mailbox));
+  for (detail::Progress *mailbox : mailboxes) {
+    detail::succeeded(cudaHostUnregister(mailbox));
+    std::free(mailbox);
+  }
   for (auto [device, pool] : pools)
     detail::succeeded(cudaMemPoolDestroy(pool));
 }

@@ -130,7 +130,8 @@ void releaseAll() {
   {
     std::lock_guard lock(forever<Heap>().mutex);
     for (const auto &[start, block] : forever<Heap>().live)
-      if (block.origin != Allocation::Borrowed)
+      if (block.origin != Allocation::Borrowed ||
+          block.type == cudaMemoryTypeHost)
         owned.push_back(block.start);
   }
   for (void *start : owned)

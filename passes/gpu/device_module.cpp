@@ -13,7 +13,8 @@ static cl::list<std::string>
 
 namespace ckpt {
 
-std::unique_ptr<Module> loadDeviceModule(const Module &Host) {
+std::vector<std::unique_ptr<Module>> loadDeviceModules(const Module &Host) {
+  std::vector<std::unique_ptr<Module>> Found;
   // One command may compile several files.
   for (const std::string &Path : DevicePaths) {
     SMDiagnostic Problem;
@@ -23,9 +24,9 @@ std::unique_ptr<Module> loadDeviceModule(const Module &Host) {
       Host.getContext().emitError("cannot read '" + Path +
                                   "': " + Problem.getMessage());
     else if (Device->getSourceFileName() == Host.getSourceFileName())
-      return Device;
+      Found.push_back(std::move(Device));
   }
-  return nullptr;
+  return Found;
 }
 
 SmallVector<Registration> findRegistrations(Module &Host) {

@@ -9,8 +9,10 @@
 namespace ckpt {
 
 /// Optimised IR with source locations, in which libdevice's functions are only
-/// declared. Null if the driver gave none for \p Host.
-std::unique_ptr<llvm::Module> loadDeviceModule(const llvm::Module &Host);
+/// declared. There is one for each GPU architecture, and none if the driver
+/// gave none for \p Host.
+std::vector<std::unique_ptr<llvm::Module>>
+loadDeviceModules(const llvm::Module &Host);
 
 /// A call by which the host side tells the CUDA runtime of a device symbol.
 struct Registration {

@@ -99,7 +99,9 @@ public:
             Name};
   }
 
-  void setOutputs(Value *Guarded, ArrayRef<OutputValues> Outputs) {
+  /// Sets the pointer at \p Field, and the count that follows it.
+  void setOutputs(Value *Guarded, ArrayRef<OutputValues> Outputs,
+                  size_t Field = offsetof(Launch, outputs)) {
     Value *Array =
         Outputs.empty() ? null() : allocate(Outputs.size() * sizeof(Output));
     for (auto [Index, O] : enumerate(Outputs)) {
@@ -111,8 +113,8 @@ public:
       set(Entry, offsetof(Output, isVariable), getInt32(O.IsVariable));
       set(Entry, offsetof(Output, name), O.Name);
     }
-    set(Guarded, offsetof(Launch, outputs), Array);
-    set(Guarded, offsetof(Launch, outputCount), getInt64(Outputs.size()));
+    set(Guarded, Field, Array);
+    set(Guarded, Field + sizeof(void *), getInt64(Outputs.size()));
   }
 
   Module &M;
@@ -144,8 +146,7 @@ void addNamedOutput(Emitter &E, const ClauseItem &Item,
     Add(Item.data(), E.getInt64(0));
 }
 
-SmallVector<OutputValues> inferOutputs(Emitter &E, const Stub &S,
-                                       const KernelTable &Kernels) {
+SmallVector<OutputValues> inferOutputs(Emitter &E, const Stub &S) {
   SmallVector<OutputValues> Outputs;
   for (const auto &[Slot, How] : S.Writes.Slots) {
     if (!How)
@@ -158,6 +159,12 @@ SmallVector<OutputValues> inferOutputs(Emitter &E, const Stub &S,
          E.getInt64(WholeAllocation), How.ElementSize, uint64_t(How.Element),
          false, E.CreateGlobalString(S.Writes.nameOf(Slot))});
   }
+  return Outputs;
+}
+
+SmallVector<OutputValues> writtenVariables(Emitter &E, const Stub &S,
+                                           const KernelTable &Kernels) {
+  SmallVector<OutputValues> Outputs;
   for (const auto &[Variable, How] : S.Writes.Variables)
     if (GlobalVariable *Shadow = Kernels.shadowOf(*Variable))
       Outputs.push_back(
@@ -270,6 +277,8 @@ void emitAnswer(const Stub &S, const KernelTable &Kernels) {
   Value *Guarded = E.at(Made, offsetof(Request, Guarded));
   setKernel(E, Guarded, S);
   setConfiguration(E, Guarded, S);
+  E.setOutputs(Guarded, writtenVariables(E, S, Kernels),
+               offsetof(Launch, variables));
   Instruction *Run = E.CreateCall(
       FunctionType::get(E.getVoidTy(), E.getPtrTy(), /*isVarArg=*/false),
       E.CreateLoad(E.getPtrTy(), E.at(Made, offsetof(Request, Run))), Guarded);
@@ -278,7 +287,7 @@ void emitAnswer(const Stub &S, const KernelTable &Kernels) {
   E.SetInsertPoint(Run);
   E.enterIf(E.CreateIsNull(
       E.CreateLoad(E.getPtrTy(), E.at(Guarded, offsetof(Launch, outputs)))));
-  E.setOutputs(Guarded, inferOutputs(E, S, Kernels));
+  E.setOutputs(Guarded, inferOutputs(E, S));
 }
 
 } // namespace ckpt

@@ -133,9 +133,9 @@ PreservedAnalyses HostExecutorPass::run(Module &M, ModuleAnalysisManager &) {
   if (LibraryFolder.empty() || !claimModule(M, "ckpt.host-executor"))
     return PreservedAnalyses::all();
   SmallVector<Registration> Registrations = findRegistrations(M);
-  if (std::unique_ptr<Module> Device =
-          Registrations.empty() ? nullptr : loadDeviceModule(M))
-    linkDeviceSide(M, std::move(Device), Registrations);
+  if (auto Devices = loadDeviceModules(M);
+      !Devices.empty() && !Registrations.empty())
+    linkDeviceSide(M, std::move(Devices.back()), Registrations);
   for (const Registration &R : Registrations)
     R.Call->eraseFromParent();
   refuseUnsupportedCalls(M);

@@ -4,6 +4,7 @@
 #include "gpu/host_retarget.h"
 
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -67,7 +68,8 @@ static std::string whatIsUnsupported(const Instruction &I,
     if (auto *Asm = dyn_cast<InlineAsm>(Operand);
         Asm && !Asm->getAsmString().empty())
       return ("the inline assembly '" +
-              StringRef(Asm->getAsmString()).trim().take_front(60) + "'")
+              StringRef(Asm->getAsmString()).trim(" \t\n{").split('\n').first +
+              "'")
           .str();
     auto *Global = dyn_cast<GlobalValue>(Operand->stripInBoundsOffsets());
     if (!Global || !Global->isDeclaration() ||
@@ -112,6 +114,36 @@ static void dropUnreachable(Module &Device, ArrayRef<GlobalValue *> Roots) {
     if (!Object.isDeclaration())
       Object.setLinkage(GlobalValue::InternalLinkage);
   }
+}
+
+/// Headers compute some values in assembly that most kernels never use.
+static void dropUnusedAssembly(Module &Device) {
+  for (Function &F : Device)
+    for (Instruction &I : make_early_inc_range(instructions(F)))
+      if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->isInlineAsm() &&
+                                               Call->use_empty() &&
+                                               Call->onlyReadsMemory())
+        Call->eraseFromParent();
+}
+
+/// Older reductions count on a warp's lanes running in step, and say so by
+/// making shared memory volatile. So lanes meet before each such access.
+static void keepWarpsInStep(Module &Device) {
+  IRBuilder<> B(Device.getContext());
+  for (Function &F : Device)
+    for (Instruction &I : instructions(F)) {
+      Value *Pointer =
+          I.isVolatile() ? getLoadStorePointerOperand(&I) : nullptr;
+      const Value *Object = Pointer ? getUnderlyingObject(Pointer) : nullptr;
+      if (Object &&
+          (Object->getType()->getPointerAddressSpace() == SharedAddressSpace ||
+           (isa<Argument>(Object) && !F.hasKernelCallingConv()))) {
+        B.SetInsertPoint(&I);
+        B.CreateCall(Device.getOrInsertFunction("__ckpt_host_wait_active",
+                                                B.getInt32Ty()))
+            ->setCannotMerge();
+      }
+    }
 }
 
 static void adoptTarget(Module &M, const Module &Host) {
@@ -207,8 +239,10 @@ static bool linkStandIns(Module &Device, std::unique_ptr<Module> Library) {
 bool retargetToHost(Module &Device, ArrayRef<GlobalValue *> Roots,
                     std::unique_ptr<Module> Library, const Module &Host) {
   dropUnreachable(Device, Roots);
+  dropUnusedAssembly(Device);
   if (!checkSupported(Device, *Library))
     return false;
+  keepWarpsInStep(Device);
   adoptTarget(Device, Host);
   adoptTarget(*Library, Host);
   placeVariables(Device);

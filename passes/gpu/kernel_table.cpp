@@ -39,22 +39,26 @@ KernelTable::KernelTable(Module &Host) {
   LLVMContext &Context = Host.getContext();
   bool Discards = Context.shouldDiscardValueNames();
   Context.setDiscardValueNames(false);
-  Device = loadDeviceModule(Host);
+  Devices = loadDeviceModules(Host);
   Context.setDiscardValueNames(Discards);
-  if (!Device)
+  if (Devices.empty())
     return;
 
   for (const Registration &R : Registrations) {
     if (auto *Shadow = dyn_cast<GlobalVariable>(R.Handle))
       Shadows[R.DeviceName] = Shadow;
     auto *F = dyn_cast<Function>(R.Handle);
-    const Function *Kernel = Device->getFunction(R.DeviceName);
-    if (!F || !Kernel || Kernel->isDeclaration())
+    if (!F)
       continue;
+    KernelWrites Writes;
+    for (const std::unique_ptr<Module> &Device : Devices)
+      if (const Function *Kernel = Device->getFunction(R.DeviceName);
+          Kernel && !Kernel->isDeclaration())
+        Writes.add(findKernelWrites(*Kernel));
     CallBase *Configuration = findCall(*F, "__cudaPopCallConfiguration");
     CallBase *Launch = findCall(*F, "cudaLaunchKernel");
-    if (Configuration && Launch)
-      Stubs.push_back({F, Configuration, Launch, findKernelWrites(*Kernel)});
+    if (Writes.Kernel && Configuration && Launch)
+      Stubs.push_back({F, Configuration, Launch, std::move(Writes)});
   }
 }
 

@@ -40,7 +40,7 @@ public:
   llvm::GlobalVariable *findShadow(const llvm::Value *Address) const;
 
 private:
-  std::unique_ptr<llvm::Module> Device;
+  std::vector<std::unique_ptr<llvm::Module>> Devices;
   llvm::SmallVector<Stub, 0> Stubs;
   llvm::StringMap<llvm::GlobalVariable *> Shadows;
 };

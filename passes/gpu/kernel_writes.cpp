@@ -271,6 +271,33 @@ std::string KernelWrites::nameOf(SlotPosition Slot) const {
   return A.hasByValAttr() ? Name + " at byte " + utostr(Slot.second) : Name;
 }
 
+static void unite(Written &Into, const Written &Other) {
+  if (!Into) {
+    Into = Other;
+  } else if (Other && (Other.ElementSize != Into.ElementSize ||
+                       Other.Element != Into.Element)) {
+    Into.ElementSize = std::max(Into.ElementSize, Other.ElementSize);
+    Into.Element = gpu::abi::Element::Bits;
+  }
+}
+
+void KernelWrites::add(KernelWrites Other) {
+  if (!Kernel)
+    Kernel = Other.Kernel;
+  for (const auto &[Slot, How] : Other.Slots)
+    unite(Slots[Slot], How);
+  for (const auto &[Variable, How] : Other.Variables) {
+    const GlobalVariable *Same =
+        Kernel->getParent()->getNamedGlobal(Variable->getName());
+    unite(Variables[Same ? Same : Variable], How);
+  }
+  if (!Opaque) {
+    Opaque = Other.Opaque;
+    Obstacle = std::move(Other.Obstacle);
+  }
+  CanRedirect &= Other.CanRedirect;
+}
+
 KernelWrites findKernelWrites(const Function &Kernel) {
   return WriteFinder(Kernel).run();
 }

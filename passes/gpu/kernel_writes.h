@@ -37,6 +37,9 @@ struct KernelWrites {
   /// As abi::Launch::canRedirect.
   bool CanRedirect = true;
 
+  /// Takes in what the same kernel writes on another GPU architecture.
+  void add(KernelWrites Other);
+
   /// The parameter's name, and for a struct the offset.
   std::string nameOf(SlotPosition Slot) const;
 };

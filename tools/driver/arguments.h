@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,14 @@ inline std::optional<std::string> after(std::string_view prefix,
 
 inline void append(Arguments &to, const Arguments &more) {
   to.insert(to.end(), more.begin(), more.end());
+}
+
+inline Arguments splitAtCommas(const std::string &list) {
+  Arguments parts;
+  std::istringstream stream(list + ",");
+  for (std::string part; std::getline(stream, part, ',');)
+    parts.push_back(part);
+  return parts;
 }
 
 inline Arguments pluginOption(const std::string &option) {

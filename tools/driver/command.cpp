@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <sstream>
 #include <stdexcept>
 
 namespace ckpt::driver {
@@ -17,8 +16,7 @@ std::string checkedPassList(const std::string &list) {
   if (list == "none")
     return list;
   std::string checked = "none";
-  std::istringstream names(list + ",");
-  for (std::string name; std::getline(names, name, ',');) {
+  for (std::string name : splitAtCommas(list)) {
     name = after("ckpt-", name).value_or(name);
     checked += "," + name;
     if (!isOneOf(name, {"inline", "hoist", "aggregate", "rbe"}))

@@ -14,6 +14,15 @@ namespace fs = std::filesystem;
 constexpr const char *DefaultGpu = "sm_80";
 static const fs::path CudaRuntime = CKPT_CUDA_LIBRARIES "/libcudart_static.a";
 
+static Arguments toDeviceIR(const std::string &source, const std::string &gpu,
+                            const std::string &output) {
+  return {"--cuda-gpu-arch=" + gpu, "--cuda-device-only", "-Qunused-arguments",
+          "-w", "-O2", "-gline-tables-only", "-fno-discard-value-names",
+          // Without libdevice, Clang does not look up the version.
+          "-nocudalib", "-Xclang", "-target-sdk-version=12.0", "-c",
+          "-emit-llvm", "-x", "cuda", source, "-o", output};
+}
+
 void Gpu::chooseBackEnd(const std::string &name) {
   if (!isOneOf(name, {"cuda", "host"}))
     throw std::runtime_error("unknown back end '" + name +
@@ -55,10 +64,14 @@ std::vector<Arguments> Gpu::prepare(const Job &job, Scratch &scratch,
   Arguments common = languageArguments(job);
   // Both compilations must give the same names to internal kernels.
   common.emplace_back("-fuse-cuid=none");
-  std::string gpu = "--cuda-gpu-arch=" +
-                    (job.gpus().empty() ? DefaultGpu : job.gpus().back());
+  // Lanes commonly give a shuffle a value that only one of them has set. Clang
+  // would take that to mean that all lanes are that one.
+  append(common, {"-Xclang", "-no-enable-noundef-analysis"});
+  Arguments gpus = job.gpus().empty() ? Arguments{DefaultGpu} : job.gpus();
+  if (onHost)
+    gpus = {gpus.back()};
   append(added, common);
-  added.push_back(gpu);
+  added.push_back("--cuda-gpu-arch=" + gpus.back());
   if (onHost) {
     // Clang registers kernels only if it is given a binary to embed.
     append(added, {"--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary",
@@ -76,15 +89,13 @@ std::vector<Arguments> Gpu::prepare(const Job &job, Scratch &scratch,
     if (source == "-")
       throw std::runtime_error("a CUDA file is compiled twice, so it cannot "
                                "come from standard input");
-    std::string ir = scratch.newPath();
-    Arguments &command = commands.emplace_back(common);
-    append(command, job.sourceOptions());
-    append(command, {gpu, "--cuda-device-only", "-Qunused-arguments", "-w",
-                     "-O2", "-gline-tables-only", "-fno-discard-value-names",
-                     // Without libdevice, Clang does not look up the version.
-                     "-nocudalib", "-Xclang", "-target-sdk-version=12.0", "-c",
-                     "-emit-llvm", "-x", "cuda", source, "-o", ir});
-    append(added, pluginOption("-ckpt-device-ir=" + ir));
+    for (const std::string &gpu : gpus) {
+      std::string ir = scratch.newPath();
+      Arguments &command = commands.emplace_back(common);
+      append(command, job.sourceOptions());
+      append(command, toDeviceIR(source, gpu, ir));
+      append(added, pluginOption("-ckpt-device-ir=" + ir));
+    }
   }
   return commands;
 }

@@ -72,7 +72,7 @@ void Job::scan(const std::string &word) {
   else if (isOneOf(word, {"-shared", "--shared"}))
     shared = true;
   else if (gpu)
-    architectures.push_back(gpu->substr(gpu->rfind(',') + 1));
+    append(architectures, splitAtCommas(*gpu));
   else if (std::optional<std::string> name = after("-x", word))
     language = *name;
   else if (std::optional<std::string> path = after("@", word))

@@ -52,7 +52,7 @@ static __global__ void ssprCoalesced(Problem p, const float *x, float *ap) {
 template <void Kernel(Problem, const float *, float *)>
 void launch(unsigned blocks, Problem p, const float *x, float *ap,
             bool guarded) {
-  if (guarded) {
+  if (guarded) { // NOLINT(bugprone-branch-clone): the pragma is the difference
 #pragma redundant out(ap)
     Kernel<<<blocks, Line>>>(p, x, ap);
   } else {

@@ -87,7 +87,8 @@ Problem parseArguments(int argc, char **argv) {
   const char *triangle = argc > 2 ? argv[2] : "upper";
   int incx = argc > 3 ? parseInteger("INCX", argv[3], -Limit, Limit) : 1;
   bool upper = std::strcmp(triangle, "upper") == 0;
-  if (argc > 4 || incx == 0 || (!upper && std::strcmp(triangle, "lower"))) {
+  if (argc > 4 || incx == 0 ||
+      (!upper && std::strcmp(triangle, "lower") != 0)) {
     std::fprintf(stderr, "usage: %s [N [upper|lower [INCX]]], INCX not 0\n",
                  argv[0]);
     std::exit(BadUsage);

@@ -225,7 +225,7 @@ cudaError_t cudaUserObjectCreate(cudaUserObject_t *object, void *data,
 }
 
 cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned count) {
-  if ((object->references -= count) == 0) {
+  if (object->references.fetch_sub(count) == count) {
     object->destroy(object->data);
     delete object;
   }

@@ -199,7 +199,10 @@ template <class F> auto call(F &body, const Execution &execution) {
 template <class F> Work makeWork(F &body) {
   auto launch = [&body](const Execution &execution) {
     LaunchResult result;
-    if constexpr (std::is_enum_v<decltype(detail::call(body, execution))>)
+    using Result = decltype(detail::call(body, execution));
+    if constexpr (std::is_same_v<Result, bool>)
+      result.returned = !detail::call(body, execution);
+    else if constexpr (std::is_enum_v<Result> || std::is_integral_v<Result>)
       result.returned = static_cast<long long>(detail::call(body, execution));
     else
       detail::call(body, execution);
@@ -228,9 +231,9 @@ template <class T> Output output(T *data, size_t count) {
 ///
 /// A body with no parameter may launch on any stream, so the guard waits for
 /// the whole device around it. One that takes `const Execution &` must launch
-/// on that object's stream, and only that is waited for. If it returns an enum,
-/// such as cublasStatus_t, anything but zero is a failed launch. If it throws,
-/// the outputs are restored first.
+/// on that object's stream, and only that is waited for. It may return a
+/// status: false, or an enum or integer that is not zero, is a failed launch.
+/// If it throws, the outputs are restored first.
 template <class F>
 Report guard(const std::vector<Output> &outputs, F &&body,
              const Options &options = {}) {

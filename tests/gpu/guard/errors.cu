@@ -138,5 +138,10 @@ int main() {
       testFailedBodies(overlap, async);
   testEarlierError();
   testNoMemory();
+  Subject subject;
+  expect(guard({subject.values.all()}, [] { return false; }),
+         Status::launch_failed, "");
+  expect(guard({subject.values.all()}, [] { return -1; }),
+         Status::launch_failed, "-1");
   testStickyError();
 }

@@ -3,6 +3,7 @@
 // RUN: for flags in -O0 "-O2 -g"; do %cuda $flags %s -o %t && %t | FileCheck %s || exit; done
 #include "Inputs/managed.h"
 
+#include <cooperative_groups.h>
 #include <math.h>
 
 struct Scale {
@@ -93,6 +94,23 @@ __global__ void warps(int *failures) {
   __syncwarp(all);
 }
 
+/// Only the leader sets `first`, and the last lanes' sums need a warp in step.
+__global__ void idioms(int *results) {
+  __shared__ int cells[64];
+  cells[threadIdx.x] = 1;
+  cooperative_groups::this_thread_block().sync();
+  volatile int *sums = cells;
+  for (unsigned half = 32; threadIdx.x < 32 && half > 0; half /= 2)
+    sums[threadIdx.x] = sums[threadIdx.x] + sums[threadIdx.x + half];
+
+  int first;
+#pragma clang diagnostic ignored "-Wsometimes-uninitialized"
+  if (threadIdx.x % 32 == 0)
+    first = atomicAdd(&results[0], 32);
+  if (__shfl_sync(~0U, first, 0) == 0 && threadIdx.x % 32 == 0)
+    results[1] = cells[0];
+}
+
 __device__ unsigned wrapped = 1;
 __device__ double total;
 __constant__ float weights[4] = {1, 1, 1, 1};
@@ -139,12 +157,13 @@ int main() {
   sharedMemory();
   atomicsAndVariables();
 
-  int *failures = managed<int>(1);
+  int *failures = managed<int>(1), *sums = managed<int>(2);
+  idioms<<<1, 64>>>(sums);
   double *results = managed<double>(2);
   warps<<<3, 72>>>(failures);
   maths<<<1, 1>>>(results, 1.5, 4);
   CUDA(cudaDeviceSynchronize());
-  CHECK(*failures == 0);
+  CHECK(*failures == 0 && sums[0] == 64 && sums[1] == 64);
   CHECK(fabs(results[0] - formula(1.5, 1.5)) < 1e-5);
   CHECK(results[1] == 0.5f + 3 + 29 + 2 + 2 + 24);
 }

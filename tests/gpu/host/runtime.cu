@@ -21,8 +21,8 @@ static void badCalls() {
   add<<<1, dim3(64, 32)>>>(cell, 1);
   CHECK(cudaGetLastError() == cudaErrorInvalidConfiguration);
   add<<<1, 1, 100000>>>(cell, 1);
-  CHECK(cudaGetLastError() == cudaErrorInvalidValue &&
-        cudaGetLastError() == cudaSuccess);
+  CHECK(cudaGetLastError() == cudaErrorInvalidValue);
+  CUDA(cudaGetLastError());
   CUDA(cudaFuncSetAttribute(add, cudaFuncAttributeMaxDynamicSharedMemorySize,
                             100000));
   add<<<1, 1, 100000>>>(cell, 1);

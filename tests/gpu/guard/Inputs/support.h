@@ -50,7 +50,8 @@ constexpr unsigned Count = 1003, Victim = 777, Blocks = 4, Threads = 256;
 
 /// An in-place update, so wrong if it is applied twice. Execution e corrupts
 /// element Victim, in its own way, if bit e of `faulty` is set.
-__global__ void update(unsigned *data, unsigned *executions, unsigned faulty) {
+static __global__ void update(unsigned *data, unsigned *executions,
+                              unsigned faulty) {
   unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= Count)
     return;
