@@ -62,6 +62,8 @@ struct Call {
                              canRedirect,
                              isTmr,
                              3,
+                             0,
+                             nullptr,
                              0};
     __ckpt_gpu_launch(&launch);
     CHECK(uintptr_t(arrays.to) == original);

@@ -126,7 +126,7 @@ static void variables() {
   CHECK(outputs[0].isVariable && outputs[1].isVariable && !last.canRedirect);
 #pragma redundant
   note<<<1, 1>>>();
-  CHECK(outputs.size() == 2 && outputs[0].isVariable && !last.canRedirect);
+  CHECK(outputs.empty() && last.variableCount == 2 && !last.canRedirect);
 }
 
 static void arguments() {
