@@ -63,6 +63,7 @@ add_library(CkptPasses MODULE
   support/exposure.cpp
   support/image_tables.cpp
   support/open_regions.cpp
+  support/reachability.cpp
   support/runtime.cpp
   support/source_reads.cpp)
 target_include_directories(CkptPasses PRIVATE

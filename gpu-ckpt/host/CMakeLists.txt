@@ -21,7 +21,6 @@ target_compile_options(ckpt_cuda_host PRIVATE -iquote${CMAKE_CURRENT_SOURCE_DIR}
 target_link_libraries(ckpt_cuda_host PRIVATE ckpt_warnings)
 
 # Programs link this, so the installed tree carries a copy.
-find_library(CKPT_BOOST_CONTEXT libboost_context.a REQUIRED)
 set(support ${PROJECT_BINARY_DIR}/lib/ckpt)
 configure_file(${CKPT_BOOST_CONTEXT} ${support}/libboost_context.a COPYONLY)
 

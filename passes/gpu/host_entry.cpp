@@ -16,6 +16,7 @@
 #include "gpu-ckpt/host/abi.h"
 #include "gpu/host_retarget.h"
 #include "support/backup.h"
+#include "support/reachability.h"
 
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/Demangle/Demangle.h"

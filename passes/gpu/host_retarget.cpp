@@ -3,6 +3,8 @@
 
 #include "gpu/host_retarget.h"
 
+#include "support/reachability.h"
+
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
@@ -21,34 +23,6 @@ using namespace llvm;
 namespace ckpt {
 
 constexpr StringLiteral StandInPrefix = "__ckpt_device_";
-
-SetVector<GlobalValue *> reachableFrom(ArrayRef<GlobalValue *> Roots) {
-  SetVector<Constant *> Seen(from_range, Roots);
-  auto AddOperands = [&](User &U) {
-    for (Value *Operand : U.operands())
-      if (isa_and_present<GlobalValue, ConstantExpr, ConstantAggregate>(
-              Operand))
-        Seen.insert(cast<Constant>(Operand));
-  };
-  SetVector<GlobalValue *> Globals;
-  for (unsigned I = 0; I < Seen.size(); ++I) {
-    AddOperands(*Seen[I]);
-    if (auto *Global = dyn_cast<GlobalValue>(Seen[I]))
-      Globals.insert(Global);
-    auto *F = dyn_cast<Function>(Seen[I]);
-    if (!F)
-      continue;
-    for (Instruction &Inst : instructions(F)) {
-      AddOperands(Inst);
-      if (auto *Call = dyn_cast<CallBase>(&Inst);
-          Call && Call->isIndirectCall())
-        for (Function &Target : *F->getParent())
-          if (Target.hasAddressTaken())
-            Seen.insert(&Target);
-    }
-  }
-  return Globals;
-}
 
 static std::string standInName(const Function &F) {
   std::string Name = (StandInPrefix + F.getName()).str();

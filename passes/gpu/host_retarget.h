@@ -2,18 +2,12 @@
 #ifndef CKPT_PASSES_GPU_HOST_RETARGET_H
 #define CKPT_PASSES_GPU_HOST_RETARGET_H
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Module.h"
 
 namespace ckpt {
 
 /// NVPTX's number for __shared__ memory.
 constexpr unsigned SharedAddressSpace = 3;
-
-/// All globals that \p Roots refer to, directly or not. If one makes an
-/// indirect call, that takes in each function whose address is taken.
-llvm::SetVector<llvm::GlobalValue *>
-reachableFrom(llvm::ArrayRef<llvm::GlobalValue *> Roots);
 
 /// \p Library stands in for what a GPU provides, and is inlined. Code that
 /// \p Roots cannot reach is dropped. Returns false after reporting what is not

@@ -1,9 +1,8 @@
 #include "support/exposure.h"
 
+#include "support/reachability.h"
 #include "support/runtime.h"
 
-#include "llvm/ADT/SetVector.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -26,30 +25,14 @@ void exposePointers(IRBuilderBase &B, ArrayRef<Value *> Pointers) {
 
 void exposeGlobals(Module &M, ArrayRef<Function *> WithRegions) {
   // An indirect call may yet become a direct one, and be inlined.
-  SetVector<Constant *> Reached(WithRegions.begin(), WithRegions.end());
-  for (Function &F : M)
-    if (F.hasAddressTaken())
-      Reached.insert(&F);
-
-  auto AddOperands = [&](User &U) {
-    for (Value *Operand : U.operands())
-      if (isa_and_present<GlobalValue, ConstantExpr, ConstantAggregate>(
-              Operand))
-        Reached.insert(cast<Constant>(Operand));
-  };
   SmallVector<Constant *> Exposed;
-  for (unsigned I = 0; I < Reached.size(); ++I) {
-    Constant *C = Reached[I];
-    AddOperands(*C);
-    if (auto *F = dyn_cast<Function>(C))
-      for (Instruction &Inst : instructions(F))
-        AddOperands(Inst);
-    else if (auto *GV = dyn_cast<GlobalVariable>(C);
-             GV && GV->hasLocalLinkage() && !GV->isConstant() &&
-             !all_of(GV->users(), IsaPred<LoadInst>))
+  for (GlobalValue *Reached :
+       reachableFrom(SmallVector<GlobalValue *>(WithRegions)))
+    if (auto *GV = dyn_cast<GlobalVariable>(Reached);
+        GV && GV->hasLocalLinkage() && !GV->isConstant() &&
+        !all_of(GV->users(), IsaPred<LoadInst>))
       Exposed.push_back(ConstantExpr::getPointerCast(
           GV, PointerType::getUnqual(M.getContext())));
-  }
   if (Exposed.empty())
     return;
 

@@ -183,7 +183,7 @@ static void places(bool yes) {
     bump<<<1, 1>>>(f);
   CHECK(launches == 5);
 
-  std::string needsCleanup(40, 'x');
+  [[maybe_unused]] std::string needsCleanup(40, 'x');
   [&] {
 #pragma redundant retries(needsCleanup.size())
     bump<<<1, 1>>>(launchesPlainly());
