@@ -21,6 +21,7 @@ add_library(CkptPasses MODULE
   gpu/host_entry.cpp
   gpu/host_executor.cpp
   gpu/host_retarget.cpp
+  gpu/host_unmask.cpp
   gpu/kernel_table.cpp
   gpu/kernel_writes.cpp
   gpu/pointer_origins.cpp

@@ -22,6 +22,12 @@ struct HostExecutorPass : RequiredPass<HostExecutorPass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
 };
 
+/// Speeds up the masked accesses of kernels that the host has vectorised.
+struct HostUnmaskPass : llvm::PassInfoMixin<HostUnmaskPass> {
+  llvm::PreservedAnalyses run(llvm::Function &F,
+                              llvm::FunctionAnalysisManager &);
+};
+
 /// Checks the shape of each region, and makes it safe to optimise.
 struct PreparePass : RequiredPass<PreparePass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);

@@ -139,6 +139,7 @@ void registerCallbacks(PassBuilder &PB) {
   // Backups go in last, so they stand in the way of no other optimisation.
   PB.registerOptimizerLastEPCallback(
       [](ModulePassManager &MPM, OptimizationLevel, ThinOrFullLTOPhase) {
+        addFunctionPass(MPM, HostUnmaskPass());
         addInstrumentation(MPM);
         addOptimizations(MPM);
       });

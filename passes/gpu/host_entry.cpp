@@ -116,6 +116,7 @@ static Function *createEntry(Function &Kernel, host::Schedule Schedule) {
       Kernel.getParent());
   // No region runs it, so it needs no twin.
   Entry->addFnAttr(UntrackedAttribute);
+  Entry->addFnAttr(EntryAttribute);
   Entry->setDoesNotThrow();
   B.SetInsertPoint(BasicBlock::Create(B.getContext(), "", Entry));
   B.SetInsertPoint(B.CreateRetVoid());

@@ -6,6 +6,9 @@
 
 namespace ckpt {
 
+/// On each such function.
+constexpr const char *EntryAttribute = "ckpt-kernel-entry";
+
 /// Returns a host::Kernel. \p Kernel must have been retargeted.
 llvm::GlobalVariable *describeKernel(llvm::Function &Kernel);
 
