@@ -29,6 +29,7 @@ target_compile_options(ckpt_runtime_objects PRIVATE
   -fno-exceptions -fno-rtti -fno-threadsafe-statics -funwind-tables
   -fno-semantic-interposition)
 
+add_subdirectory(trace)
 add_subdirectory(verify)
 include(libstdc++/twins.cmake)
 
@@ -43,6 +44,8 @@ set_target_properties(ckpt_static ckpt_shared PROPERTIES
 set_target_properties(ckpt_shared PROPERTIES SOVERSION 1)
 # Threads run its code as they end, so dlclose must leave it loaded.
 target_link_options(ckpt_shared PRIVATE LINKER:-z,nodelete LINKER:--as-needed)
+
+add_subdirectory(restart)
 
 add_library(ckpt_headers INTERFACE)
 target_include_directories(ckpt_headers INTERFACE include)

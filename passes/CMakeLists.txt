@@ -1,33 +1,12 @@
 find_package(Boost REQUIRED)
 
-# The tables of effects become string literals, so the plugin is one file.
-file(GLOB tables CONFIGURE_DEPENDS effects/*.effects)
-set(embedded "")
-foreach(path ${tables})
-  cmake_path(GET path FILENAME name)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-  file(READ ${path} text)
-  string(APPEND embedded "{\"${name}\", R\"table(${text})table\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT builtin_effects.inc CONTENT "@embedded@" @ONLY)
+ckpt_embed(builtin_effects.inc effects/*.effects)
 
 add_library(CkptPasses MODULE
   plugin.cpp
   effects/apply.cpp
   effects/parser.cpp
   effects/table.cpp
-  gpu/device_module.cpp
-  gpu/guarded_launch.cpp
-  gpu/host_entry.cpp
-  gpu/host_executor.cpp
-  gpu/host_retarget.cpp
-  gpu/host_unmask.cpp
-  gpu/kernel_table.cpp
-  gpu/kernel_writes.cpp
-  gpu/pointer_origins.cpp
-  gpu/pragma_check.cpp
-  gpu/pragma_site.cpp
-  gpu/redundant.cpp
   instrument/computed_goto.cpp
   instrument/inline_asm.cpp
   instrument/instrument.cpp
@@ -67,6 +46,11 @@ add_library(CkptPasses MODULE
   support/reachability.cpp
   support/runtime.cpp
   support/source_reads.cpp)
+add_subdirectory(gpu)
+add_subdirectory(host)
+add_subdirectory(inject)
+add_subdirectory(trace)
+add_subdirectory(uniform)
 target_include_directories(CkptPasses PRIVATE
   . ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(CkptPasses PRIVATE CKPT_VERSION="${PROJECT_VERSION}")

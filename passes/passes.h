@@ -5,7 +5,20 @@
 
 #include "llvm/IR/PassManager.h"
 
+namespace llvm {
+class PassBuilder;
+} // namespace llvm
+
 namespace ckpt {
+
+/// Each of these adds the passes of one folder: inject/, uniform/ and trace/.
+void registerFaultInjection(llvm::PassBuilder &PB);
+void registerUniformity(llvm::PassBuilder &PB);
+void registerTracing(llvm::PassBuilder &PB);
+
+/// Under --ckpt-census, has the host executor check the uniform and affine
+/// analysis of \p Device against the values that its warps compute.
+void countUniformValues(llvm::Module &Device);
 
 /// All of these run at -O0 too.
 template <class Pass> struct RequiredPass : llvm::PassInfoMixin<Pass> {

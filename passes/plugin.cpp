@@ -143,6 +143,10 @@ void registerCallbacks(PassBuilder &PB) {
         addInstrumentation(MPM);
         addOptimizations(MPM);
       });
+
+  registerFaultInjection(PB);
+  registerUniformity(PB);
+  registerTracing(PB);
 }
 
 /// `opt -load` only opens a library. This has opt take it for a plugin too.

@@ -14,3 +14,5 @@ endfunction()
 
 ckpt_add_driver(ckpt-cc ckpt-cc ${CKPT_CLANG})
 ckpt_add_driver(ckpt-cxx ckpt-c++ ${CKPT_CLANGXX})
+
+add_subdirectory(ckpt)

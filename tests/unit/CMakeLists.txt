@@ -10,3 +10,5 @@ target_link_libraries(ckpt-unit-tests PRIVATE
 
 include(GoogleTest)
 gtest_discover_tests(ckpt-unit-tests TEST_PREFIX unit/ DISCOVERY_TIMEOUT 60)
+
+add_subdirectory(restart)

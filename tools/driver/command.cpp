@@ -33,6 +33,10 @@ Arguments translate(const std::string &option) {
     return pluginOption("-ckpt-passes=" + checkedPassList(*list));
   if (std::optional<std::string> path = after("--ckpt-effects=", option))
     return pluginOption("-ckpt-effects=" + *path);
+  if (std::optional<std::string> path = after("--ckpt-plan=", option))
+    return pluginOption("-ckpt-plan=" + *path);
+  if (option == "--ckpt-census")
+    return pluginOption("-ckpt-census");
   if (option == "--ckpt-verify")
     return pluginOption("-ckpt-verify");
   throw std::runtime_error("unknown option '" + option + "'; see --help");
@@ -93,9 +97,9 @@ std::vector<Arguments> clangCommands(const Arguments &user,
   Arguments added = compileArguments(prefix), passed;
   auto inputsOnly = std::find(user.begin(), user.end(), "--");
   for (auto argument = user.begin(); argument != inputsOnly; ++argument) {
-    if (std::optional<std::string> name = after("--ckpt-gpu=", *argument))
-      gpu.chooseBackEnd(*name);
-    else if (after("--ckpt-", *argument))
+    if (gpu.take(*argument))
+      continue;
+    if (after("--ckpt-", *argument))
       append(added, translate(*argument));
     else
       passed.push_back(*argument);

@@ -23,11 +23,15 @@ static Arguments toDeviceIR(const std::string &source, const std::string &gpu,
           "-emit-llvm", "-x", "cuda", source, "-o", output};
 }
 
-void Gpu::chooseBackEnd(const std::string &name) {
-  if (!isOneOf(name, {"cuda", "host"}))
-    throw std::runtime_error("unknown back end '" + name +
+bool Gpu::take(const std::string &option) {
+  std::optional<std::string> name = after("--ckpt-gpu=", option);
+  if (!name)
+    return false;
+  if (!isOneOf(*name, {"cuda", "host"}))
+    throw std::runtime_error("unknown back end '" + *name +
                              "' in --ckpt-gpu; give cuda or host");
   onHost = name == "host";
+  return true;
 }
 
 Arguments Gpu::languageArguments(const Job &job) const {

@@ -11,7 +11,8 @@ class Gpu {
 public:
   explicit Gpu(const std::filesystem::path &prefix) : lib(prefix / "lib") {}
 
-  void chooseBackEnd(const std::string &name);
+  /// Returns false if `option` is not about GPUs.
+  bool take(const std::string &option);
 
   /// Adds to the driver's own arguments, and may drop some of the user's.
   /// Returns the commands that must run first.

@@ -1,6 +1,6 @@
 // Makes a module of device IR into one that the host's back end can compile.
-#ifndef CKPT_PASSES_GPU_HOST_RETARGET_H
-#define CKPT_PASSES_GPU_HOST_RETARGET_H
+#ifndef CKPT_PASSES_HOST_RETARGET_H
+#define CKPT_PASSES_HOST_RETARGET_H
 
 #include "llvm/IR/Module.h"
 

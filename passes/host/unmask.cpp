@@ -2,7 +2,7 @@
 // every vector access a masked one, and those run far slower from memory. This
 // pass gives each a plain access to use when its mask is full.
 
-#include "gpu/host_entry.h"
+#include "host/entry.h"
 #include "passes.h"
 
 #include "llvm/IR/IRBuilder.h"

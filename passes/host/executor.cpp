@@ -4,8 +4,8 @@
 
 #include "gpu-ckpt/host/abi.h"
 #include "gpu/device_module.h"
-#include "gpu/host_entry.h"
-#include "gpu/host_retarget.h"
+#include "host/entry.h"
+#include "host/retarget.h"
 #include "passes.h"
 #include "support/runtime.h"
 
@@ -106,6 +106,8 @@ static void linkDeviceSide(Module &Host, std::unique_ptr<Module> Device,
       Symbols.push_back(Symbol);
       Handles.push_back(R.Handle);
     }
+
+  countUniformValues(*Device);
 
   SMDiagnostic Problem;
   std::string Path = LibraryFolder + "/ckpt/host-device.bc";

@@ -1,6 +1,6 @@
 // Makes the function through which the host executor runs a kernel's threads.
-#ifndef CKPT_PASSES_GPU_HOST_ENTRY_H
-#define CKPT_PASSES_GPU_HOST_ENTRY_H
+#ifndef CKPT_PASSES_HOST_ENTRY_H
+#define CKPT_PASSES_HOST_ENTRY_H
 
 #include "llvm/IR/Module.h"
 

@@ -1,7 +1,7 @@
 // Address spaces stay as they are: the host treats them all as its one. Shared
 // memory becomes thread-local, since a worker runs one block at a time.
 
-#include "gpu/host_retarget.h"
+#include "host/retarget.h"
 
 #include "support/reachability.h"
 

@@ -11,10 +11,10 @@
 // So the special registers become induction variables, and the host's optimiser
 // can vectorise across threads.
 
-#include "gpu/host_entry.h"
+#include "host/entry.h"
 
 #include "gpu-ckpt/host/abi.h"
-#include "gpu/host_retarget.h"
+#include "host/retarget.h"
 #include "support/backup.h"
 #include "support/reachability.h"
 

@@ -1,0 +1,5 @@
+target_sources(CkptPasses PRIVATE
+  entry.cpp
+  executor.cpp
+  retarget.cpp
+  unmask.cpp)

@@ -1,0 +1,1 @@
+target_sources(CkptPasses PRIVATE register.cpp)

@@ -1,0 +1,3 @@
+#include "passes.h"
+
+void ckpt::registerTracing(llvm::PassBuilder &) {}

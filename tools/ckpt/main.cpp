@@ -1,0 +1,45 @@
+// ckpt: one command for fault campaigns, plans, reports and restart stores.
+
+#include "subcommand.h"
+
+#include "llvm/Support/WithColor.h"
+
+using namespace llvm;
+using namespace ckpt::tool;
+
+cl::OptionCategory &ckpt::tool::options() {
+  static cl::OptionCategory Category("Options");
+  return Category;
+}
+
+static Expected<ExitStatus> runChosen() {
+  for (const Subcommand *Command : Subcommand::all())
+    if (*Command)
+      return Command->Run();
+  return makeError("no subcommand was given; see 'ckpt --help'");
+}
+
+int main(int Argc, char **Argv) {
+  // LLVM has --version only at the top level.
+  for (StringRef Argument : ArrayRef(Argv + 1, Argv + Argc)) {
+    if (Argument == "--")
+      break;
+    if (Argument == "--version") {
+      outs() << "ckpt " CKPT_VERSION "\n";
+      return Success;
+    }
+  }
+  cl::HideUnrelatedOptions(options());
+  for (Subcommand *Command : Subcommand::all())
+    cl::HideUnrelatedOptions(options(), *Command);
+  if (!cl::ParseCommandLineOptions(
+          Argc, Argv, "Fault campaigns, protection plans and restart files\n",
+          &errs()))
+    return Failure;
+
+  Expected<ExitStatus> Status = runChosen();
+  if (Status)
+    return *Status;
+  WithColor::error(errs(), "ckpt") << toString(Status.takeError()) << "\n";
+  return Failure;
+}

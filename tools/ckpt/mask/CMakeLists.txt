@@ -1,0 +1,1 @@
+target_sources(ckpt-tool PRIVATE mask_page.cpp)
