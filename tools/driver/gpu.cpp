@@ -105,9 +105,14 @@ std::vector<Arguments> Gpu::prepare(const Job &job, Scratch &scratch,
 }
 
 Arguments Gpu::libraries() const {
-  if (onHost)
-    return forLinker({lib / "libckpt_gpu_host.a", lib / "libckpt_cuda_host.a",
-                      lib / "ckpt/libboost_context.a"});
+  if (onHost) {
+    Arguments archives = {lib / "libckpt_gpu_host.a"};
+    if (fs::path census = lib / "libckpt_census.a"; fs::exists(census))
+      archives.push_back(census);
+    append(archives,
+           {lib / "libckpt_cuda_host.a", lib / "ckpt/libboost_context.a"});
+    return forLinker(archives);
+  }
   if (!fs::exists(lib / "libckpt_gpu.a") || !fs::exists(CudaRuntime))
     return {};
   Arguments arguments = forLinker({lib / "libckpt_gpu.a", CudaRuntime});
