@@ -1,7 +1,8 @@
-# Finds the CUDA toolkit. Without one, CKPT_HAS_CUDA is false and the rest builds.
+# Finds the CUDA toolkit, and decides which of the GPU parts can be built:
+#   CKPT_HAS_GUARD  libckpt_gpu, which needs only the toolkit
+#   CKPT_HAS_CUDA   all of them; if not, CKPT_WHY_NO_CUDA ends "ckpt was built ..."
 
 option(CKPT_CUDA "Build the GPU parts, if there is a CUDA toolkit" ON)
-set(CKPT_HAS_CUDA FALSE)
 if(CKPT_CUDA)
   find_program(CKPT_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDA_PATH
     PATHS /usr/local/cuda PATH_SUFFIXES bin)
@@ -11,13 +12,26 @@ if(CKPT_CUDA AND CKPT_NVCC)
   cmake_path(GET nvcc PARENT_PATH bin)
   cmake_path(GET bin PARENT_PATH CKPT_CUDA_ROOT)
   find_library(CKPT_CUDART cudart_static HINTS ${CKPT_CUDA_ROOT} PATH_SUFFIXES lib64 lib)
+  find_library(CKPT_BOOST_CONTEXT libboost_context.a)
 endif()
-find_library(CKPT_BOOST_CONTEXT libboost_context.a)
-if(CKPT_CUDA AND CKPT_CUDART AND NOT CKPT_BOOST_CONTEXT)
-  message(NOTICE "No Boost.Context (libboost-context-dev): leaving out the GPU parts")
-elseif(CKPT_CUDA AND CKPT_CUDART)
+
+set(CKPT_HAS_GUARD FALSE)
+if(CKPT_CUDA AND CKPT_CUDART)
   cmake_path(GET CKPT_CUDART PARENT_PATH CKPT_CUDA_LIBRARIES)
-  set(CKPT_HAS_CUDA TRUE)
+  set(CKPT_HAS_GUARD TRUE)
+endif()
+
+set(CKPT_HAS_CUDA FALSE)
+set(CKPT_WHY_NO_CUDA "")
+if(NOT CKPT_HAS_GPU_PASSES)
+  set(CKPT_WHY_NO_CUDA "for LLVM ${LLVM_VERSION_MAJOR}, and its GPU passes need LLVM 22")
+elseif(NOT CKPT_HAS_GUARD)
+  set(CKPT_WHY_NO_CUDA "without a CUDA toolkit")
+elseif(NOT CKPT_BOOST_CONTEXT)
+  set(CKPT_WHY_NO_CUDA "without Boost.Context, from libboost-context-dev")
 else()
-  message(NOTICE "No CUDA toolkit: leaving out libckpt_gpu, the host executor and their tests")
+  set(CKPT_HAS_CUDA TRUE)
+endif()
+if(CKPT_CUDA AND NOT CKPT_HAS_CUDA)
+  message(NOTICE "ckpt will not compile CUDA files: it is built ${CKPT_WHY_NO_CUDA}")
 endif()

@@ -1,14 +1,40 @@
 # Finds the LLVM that the passes are built for, and the Clang that goes with it.
 
-set(CKPT_LLVM_VERSION 22)
-# The llvm-config on PATH may be another version, so Debian's place comes first.
-find_package(LLVM CONFIG HINTS /usr/lib/llvm-${CKPT_LLVM_VERSION})
-if(NOT LLVM_FOUND OR NOT LLVM_VERSION_MAJOR EQUAL CKPT_LLVM_VERSION)
-  set(found "${LLVM_PACKAGE_VERSION}")
-  unset(LLVM_DIR CACHE)
-  message(FATAL_ERROR
-    "ckpt needs LLVM ${CKPT_LLVM_VERSION}, but found '${found}'. Install "
-    "llvm-${CKPT_LLVM_VERSION}-dev and clang-${CKPT_LLVM_VERSION}, or set LLVM_DIR.")
+set(CKPT_LLVM_VERSION "" CACHE STRING "The LLVM to build for: 22 or 19 (default: the newer)")
+
+set(wanted 22 19)
+string(REGEX MATCH "^[0-9]+" compiler_version "${CMAKE_CXX_COMPILER_VERSION}")
+if(CKPT_LLVM_VERSION IN_LIST wanted)
+  set(wanted ${CKPT_LLVM_VERSION})
+elseif(CKPT_LLVM_VERSION)
+  message(FATAL_ERROR "ckpt needs LLVM 22 or 19, but CKPT_LLVM_VERSION is '${CKPT_LLVM_VERSION}'.")
+elseif(NOT CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND
+       CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND compiler_version IN_LIST wanted)
+  # The parent's compiler is the one that will load the plugin.
+  set(wanted ${compiler_version})
+endif()
+
+# The llvm-config on PATH may be another version, so Debian's places come first.
+list(TRANSFORM wanted PREPEND /usr/lib/llvm- OUTPUT_VARIABLE places)
+find_package(LLVM CONFIG QUIET HINTS ${places})
+if(NOT LLVM_FOUND OR NOT LLVM_VERSION_MAJOR IN_LIST wanted)
+  set(found "none")
+  if(LLVM_FOUND)
+    set(found "${LLVM_PACKAGE_VERSION} in ${LLVM_DIR}")
+  endif()
+  # The next attempt must look afresh.
+  foreach(stale LLVM_DIR CKPT_CLANG CKPT_CLANGXX CKPT_LIT)
+    unset(${stale} CACHE)
+  endforeach()
+  list(GET wanted 0 best)
+  list(JOIN wanted " or " wanted)
+  message(FATAL_ERROR "ckpt needs LLVM ${wanted}, but found ${found}. "
+    "Install llvm-${best}-dev and clang-${best}, or set LLVM_DIR.")
+endif()
+
+set(CKPT_HAS_GPU_PASSES FALSE)
+if(LLVM_VERSION_MAJOR EQUAL 22)
+  set(CKPT_HAS_GPU_PASSES TRUE)
 endif()
 
 find_program(CKPT_CLANG clang
@@ -16,7 +42,9 @@ find_program(CKPT_CLANG clang
 find_program(CKPT_CLANGXX clang++
   PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 
+# For plugins.
 add_library(ckpt_llvm INTERFACE)
+target_sources(ckpt_llvm INTERFACE ${PROJECT_SOURCE_DIR}/passes/support/wrong_llvm.cpp)
 target_include_directories(ckpt_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(ckpt_llvm INTERFACE LLVM)
 

@@ -46,11 +46,15 @@ add_library(CkptPasses MODULE
   support/reachability.cpp
   support/runtime.cpp
   support/source_reads.cpp)
-add_subdirectory(gpu)
-add_subdirectory(host)
-add_subdirectory(inject)
 add_subdirectory(trace)
-add_subdirectory(uniform)
+if(CKPT_HAS_GPU_PASSES)
+  add_subdirectory(gpu)
+  add_subdirectory(host)
+  add_subdirectory(inject)
+  add_subdirectory(uniform)
+else()
+  target_sources(CkptPasses PRIVATE without_gpu.cpp)
+endif()
 target_include_directories(CkptPasses PRIVATE
   . ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(CkptPasses PRIVATE CKPT_VERSION="${PROJECT_VERSION}")

@@ -3,9 +3,9 @@
 #include "instrument/library.h"
 #include "passes.h"
 #include "support/backup.h"
+#include "support/llvm_compat.h"
 
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/CommandLine.h"
 
 #include <dlfcn.h>
@@ -137,12 +137,11 @@ void registerCallbacks(PassBuilder &PB) {
         MPM.addPass(PreparePass());
       });
   // Backups go in last, so they stand in the way of no other optimisation.
-  PB.registerOptimizerLastEPCallback(
-      [](ModulePassManager &MPM, OptimizationLevel, ThinOrFullLTOPhase) {
-        addFunctionPass(MPM, HostUnmaskPass());
-        addInstrumentation(MPM);
-        addOptimizations(MPM);
-      });
+  PB.registerOptimizerLastEPCallback([](ModulePassManager &MPM, auto...) {
+    addFunctionPass(MPM, HostUnmaskPass());
+    addInstrumentation(MPM);
+    addOptimizations(MPM);
+  });
 
   registerFaultInjection(PB);
   registerUniformity(PB);

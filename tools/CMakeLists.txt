@@ -1,6 +1,10 @@
 add_library(ckpt_driver OBJECT driver/command.cpp driver/gpu.cpp driver/job.cpp)
-target_compile_definitions(ckpt_driver PRIVATE
-  CKPT_CUDA_ROOT="${CKPT_CUDA_ROOT}" CKPT_CUDA_LIBRARIES="${CKPT_CUDA_LIBRARIES}")
+set(cuda_libraries "")
+if(CKPT_HAS_CUDA)
+  set(cuda_libraries ${CKPT_CUDA_LIBRARIES})
+endif()
+target_compile_definitions(ckpt_driver PRIVATE CKPT_CUDA_ROOT="${CKPT_CUDA_ROOT}"
+  CKPT_CUDA_LIBRARIES="${cuda_libraries}" CKPT_WHY_NO_CUDA="${CKPT_WHY_NO_CUDA}")
 target_link_libraries(ckpt_driver PRIVATE ckpt_warnings)
 
 function(ckpt_add_driver target name clang)

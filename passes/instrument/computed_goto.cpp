@@ -4,6 +4,7 @@
 // twin uses the original's addresses too, and compares them to find its block.
 
 #include "instrument/computed_goto.h"
+#include "support/llvm_compat.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
@@ -33,7 +34,7 @@ static bool findLabelTables(Function &F, Function &Copy,
     } else if (!isa<BlockAddress, ConstantAggregate, GEPOperator>(Carrier)) {
       return false;
     }
-    Carriers.insert_range(Carrier->users());
+    insertRange(Carriers, Carrier->users());
   }
   return true;
 }

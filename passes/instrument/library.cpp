@@ -125,8 +125,8 @@ void requestLibraryTwins(Module &M) {
         return Object.isDeclarationForLinker() && isInStd(Object.getName());
       }))
     return;
-  GlobalVariable *Anchor = M.getOrInsertGlobal(abi::LibstdcxxAnchor,
-                                               Type::getInt8Ty(M.getContext()));
+  auto *Anchor = cast<GlobalVariable>(M.getOrInsertGlobal(
+      abi::LibstdcxxAnchor, Type::getInt8Ty(M.getContext())));
   Anchor->setVisibility(GlobalValue::HiddenVisibility);
   auto *Request =
       new GlobalVariable(M, Anchor->getType(), /*isConstant=*/true,

@@ -5,6 +5,7 @@
 #include "instrument/namesakes.h"
 #include "support/backup.h"
 #include "support/image_tables.h"
+#include "support/llvm_compat.h"
 
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -21,9 +22,9 @@ AttributeList withoutStaleAttributes(LLVMContext &Context,
        {Attribute::Memory, Attribute::NoFree, Attribute::NoCallback,
         Attribute::Speculatable, Attribute::Builtin, Attribute::AllocKind})
     OfFunction.addAttribute(Kind);
-  for (Attribute::AttrKind Kind :
-       {Attribute::Captures, Attribute::WriteOnly, Attribute::Initializes,
-        Attribute::DeadOnUnwind, Attribute::DeadOnReturn})
+  OfArgument.addAttribute(Attribute::WriteOnly);
+  OfArgument.addAttribute(Attribute::Initializes);
+  for (Attribute::AttrKind Kind : NotKeptAttributes)
     OfArgument.addAttribute(Kind);
 
   Attributes = Attributes.removeFnAttributes(Context, OfFunction);
@@ -142,7 +143,8 @@ static bool isReachableFromElsewhere(const Function &F) {
 }
 
 void Twins::publish() {
-  SmallPtrSet<Function *, 8> Copies(from_range, make_second_range(Reserved));
+  SmallPtrSet<Function *, 8> Copies;
+  insertRange(Copies, make_second_range(Reserved));
   SmallVector<Function *> Reachable;
   for (Function &F : M)
     if (!F.isIntrinsic() && !Copies.contains(&F) && isReachableFromElsewhere(F))

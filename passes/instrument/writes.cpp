@@ -2,6 +2,7 @@
 
 #include "instrument/inline_asm.h"
 #include "support/backup.h"
+#include "support/llvm_compat.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstVisitor.h"
@@ -98,7 +99,7 @@ private:
   }
 
   void backUpVAList(Value *List) {
-    const Triple &Target = B.GetInsertBlock()->getModule()->getTargetTriple();
+    Triple Target = targetOf(*B.GetInsertBlock()->getModule());
     uint64_t Size = Target.isAArch64() ? 32 : Target.isX86() ? 24 : 8;
     Backup::create(B, List, B.getInt64(Size));
   }
@@ -164,16 +165,23 @@ private:
     if (any_of(I.args(), [](Use &U) { return U->getType()->isScalableTy(); }))
       return false;
     auto Arg = [&](unsigned N) { return I.getArgOperand(N); };
+    if (isMemsetPattern(I)) {
+      Backup::create(
+          B, Arg(0),
+          B.CreateMul(coerce(B, Arg(2), B.getInt64Ty()),
+                      B.getInt64(DL.getTypeAllocSize(Arg(1)->getType()))));
+      return true;
+    }
     switch (I.getIntrinsicID()) {
     case Intrinsic::vastart:
     case Intrinsic::vacopy:
       backUpVAList(Arg(0));
       return true;
     case Intrinsic::masked_store:
-      backUpMasked(Arg(1), Arg(2), Arg(0));
+      backUpMasked(Arg(1), storeMask(I), Arg(0));
       return true;
     case Intrinsic::masked_scatter:
-      backUpScatter(Arg(1), Arg(2), Arg(0));
+      backUpScatter(Arg(1), storeMask(I), Arg(0));
       return true;
     case Intrinsic::masked_compressstore: {
       Value *Bits = B.CreateBitCast(Arg(2), B.getIntNTy(lanesOf(Arg(2))));
@@ -183,12 +191,6 @@ private:
                                  B.getInt64(laneSize(Arg(0)))));
       return true;
     }
-    case Intrinsic::experimental_memset_pattern:
-      Backup::create(
-          B, Arg(0),
-          B.CreateMul(coerce(B, Arg(2), B.getInt64Ty()),
-                      B.getInt64(DL.getTypeAllocSize(Arg(1)->getType()))));
-      return true;
     case Intrinsic::vaend:
     case Intrinsic::stackrestore:
     case Intrinsic::prefetch:

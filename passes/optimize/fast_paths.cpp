@@ -1,4 +1,5 @@
 #include "optimize/fast_paths.h"
+#include "support/llvm_compat.h"
 
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/TargetParser/Triple.h"
@@ -36,7 +37,7 @@ static Function *growthPath(Module &M) {
   Function *F = Function::createWithDefaultAttr(
       rt::MakeRoom.declare(M).getFunctionType(), GlobalValue::InternalLinkage,
       0, Name, &M);
-  if (M.getTargetTriple().isX86() || M.getTargetTriple().isAArch64())
+  if (Triple Target = targetOf(M); Target.isX86() || Target.isAArch64())
     F->setCallingConv(CallingConv::PreserveMost);
   for (Attribute::AttrKind Kind :
        {Attribute::Cold, Attribute::NoInline, Attribute::NoUnwind})
@@ -107,7 +108,7 @@ void LogBuilder::branchAround(CallInst &Slow, Value *IsFast) {
   Instruction *Then, *Else;
   SplitBlockAndInsertIfThenElse(IsFast, &Slow, &Then, &Else,
                                 MDBuilder(Context).createLikelyBranchWeights());
-  Slow.moveBefore(Else->getIterator());
+  moveBefore(Slow, *Else);
   SetInsertPoint(Then);
 }
 

@@ -5,6 +5,7 @@
 #include "optimize/global_layout.h"
 
 #include "optimize/ssrc.h"
+#include "support/llvm_compat.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -43,7 +44,7 @@ public:
     SmallVector<GlobalValue *> List;
     collectUsedGlobalVariables(M, List, /*CompilerUsed=*/false);
     collectUsedGlobalVariables(M, List, /*CompilerUsed=*/true);
-    Used.insert_range(List);
+    insertRange(Used, List);
     IsSanitized = any_of(M, isSanitized);
     for (GlobalVariable &GV : M.globals()) {
       Indices[&GV] = Globals.size();

@@ -12,6 +12,7 @@
 
 #include "optimize/window.h"
 #include "passes.h"
+#include "support/llvm_compat.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
@@ -31,7 +32,7 @@ public:
         Context{FAM.getResult<DominatorTreeAnalysis>(F),
                 FAM.getResult<LoopAnalysis>(F), SE,
                 FAM.getResult<OptimizationRemarkEmitterAnalysis>(F),
-                SCEVExpander(SE, "ckpt", /*PreserveLCSSA=*/false)} {}
+                makeExpander(SE)} {}
 
   void run() {
     for (Loop *L : to_vector(Context.LI))

@@ -1,4 +1,5 @@
 #include "optimize/hoist_context.h"
+#include "support/llvm_compat.h"
 
 #include "llvm/Analysis/DomTreeUpdater.h"
 #include "llvm/IR/MDBuilder.h"
@@ -40,7 +41,7 @@ Instruction *HoistContext::insertIf(Value *Condition, Instruction *At) {
 }
 
 void HoistContext::guard(Backup B, Value *Condition) {
-  B.call()->moveBefore(insertIf(Condition, B.call())->getIterator());
+  moveBefore(*B.call(), *insertIf(Condition, B.call()));
   B.setHasSoleStore(false);
   Guarded.insert(B.call());
 }

@@ -12,6 +12,7 @@
 
 #include "optimize/fast_paths.h"
 #include "passes.h"
+#include "support/llvm_compat.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
@@ -89,7 +90,7 @@ private:
       return;
     }
 
-    InRegister.insert_range(L.blocks());
+    insertRange(InRegister, L.blocks());
     fetchCursor(L.getLoopPreheader()->getTerminator());
     for (Instruction *Call : Calls) {
       publishCursor(Call);

@@ -10,6 +10,7 @@
 #include "optimize/addresses.h"
 #include "passes.h"
 #include "support/backup.h"
+#include "support/llvm_compat.h"
 #include "support/open_regions.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
@@ -114,9 +115,9 @@ private:
   }
 
   static bool beginsLife(const CallInst &Call, const Value &Object) {
-    return (Call.getIntrinsicID() == Intrinsic::lifetime_start ||
-            rt::Allocated.isCalledBy(Call)) &&
-           Call.getArgOperand(0) == &Object;
+    if (Call.getIntrinsicID() == Intrinsic::lifetime_start)
+      return lifetimeObject(Call) == &Object;
+    return rt::Allocated.isCalledBy(Call) && Call.getArgOperand(0) == &Object;
   }
 
   /// LLVM's own search for an available value would stop at the first backup.

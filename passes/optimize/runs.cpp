@@ -1,6 +1,7 @@
 #include "optimize/runs.h"
 
 #include "optimize/addresses.h"
+#include "support/llvm_compat.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SetVector.h"
@@ -16,14 +17,14 @@ namespace ckpt {
 constexpr unsigned MaxBlocksBetween = 32;
 
 static bool isClearBetween(BasicBlock &From, BasicBlock &To) {
-  SetVector<BasicBlock *> Between(from_range, successors(&From));
+  SetVector<BasicBlock *> Between(succ_begin(&From), succ_end(&From));
   for (unsigned I = 0; I < Between.size(); ++I) {
     BasicBlock *BB = Between[I];
     if (BB == &To)
       continue;
     if (I > MaxBlocksBetween || BB == &From || !all_of(*BB, canBackUpBefore))
       return false;
-    Between.insert_range(successors(BB));
+    insertRange(Between, successors(BB));
   }
   return true;
 }

@@ -1,6 +1,7 @@
 #include "optimize/sweeps.h"
 
 #include "support/backup.h"
+#include "support/llvm_compat.h"
 #include "support/source_reads.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -58,7 +59,7 @@ bool isAccessedOnEntry(const Loop &L, const SCEV *Base, Span Bytes,
         return true;
     }
     // Go on from the next dominator, if no block on the way is an obstacle.
-    Passed.insert_range(predecessors(Dominator));
+    insertRange(Passed, predecessors(Dominator));
     DomTreeNode *Next = DT.getNode(Dominator)->getIDom();
     if (!Next)
       return false;
@@ -69,7 +70,7 @@ bool isAccessedOnEntry(const Loop &L, const SCEV *Base, Span Bytes,
           (BB != Dominator && !all_of(*BB, canBackUpBefore)))
         return false;
       if (BB != Dominator)
-        Passed.insert_range(predecessors(BB));
+        insertRange(Passed, predecessors(BB));
     }
   }
 }

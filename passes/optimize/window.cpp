@@ -23,6 +23,7 @@
 #include "optimize/window.h"
 
 #include "optimize/merge.h"
+#include "support/llvm_compat.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/MDBuilder.h"
@@ -133,7 +134,7 @@ Expected<Window> Window::prepare(Loop &L, HoistContext &Context) {
   Result.addCursor(*Path, Assumed, Context);
   SmallVector<Loop::Edge> Exits;
   L.getExitEdges(Exits);
-  for (Loop::Edge Exit : SetVector<Loop::Edge>(from_range, Exits))
+  for (Loop::Edge Exit : SetVector<Loop::Edge>(Exits.begin(), Exits.end()))
     Result.trimOnExit(
         Exit, Context.DT.dominates(Anchor->getParent(), Exit.first), Context);
   return Result;
@@ -276,7 +277,7 @@ void Window::openInLoop() {
   SplitBlockAndInsertIfThenElse(
       isBeyond(B, Current, LastSingle), Element.call(), &Chunk, &Single,
       MDBuilder(B.getContext()).createUnlikelyBranchWeights());
-  Element.call()->moveBefore(Single->getIterator());
+  moveBefore(*Element.call(), *Single);
   B.SetInsertPoint(Chunk);
   const RuntimeFunction &Extend = isUp() ? rt::WindowUp : rt::WindowDown;
   B.CreateStore(Extend.call(B, {Current, Element.size()}), Bound);

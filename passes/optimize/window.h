@@ -3,6 +3,7 @@
 #define CKPT_PASSES_OPTIMIZE_WINDOW_H
 
 #include "optimize/hoist_context.h"
+#include "support/llvm_compat.h"
 
 #include "llvm/Support/Error.h"
 
@@ -10,7 +11,7 @@ namespace ckpt {
 
 class Window {
 public:
-  using Assumptions = llvm::SmallVector<const llvm::SCEVPredicate *, 2>;
+  using Assumptions = SCEVPredicates;
 
   /// Does the part of the work that keeps the analyses valid. An error says why
   /// \p L can have no window.

@@ -3,6 +3,7 @@
 #include "prepare/destructors.h"
 #include "support/backup.h"
 #include "support/image_tables.h"
+#include "support/llvm_compat.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -128,7 +129,7 @@ void lowerGlobalAnnotations(Module &M) {
     List->eraseFromParent();
   } else {
     auto *Type = ArrayType::get(Others.front()->getType(), Others.size());
-    List->replaceInitializer(ConstantArray::get(Type, Others));
+    replaceInitializer(*List, ConstantArray::get(Type, Others));
   }
   if (!Preserved.empty())
     emitKeeper(M, Preserved);

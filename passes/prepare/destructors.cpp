@@ -1,5 +1,6 @@
 #include "prepare/destructors.h"
 
+#include "support/llvm_compat.h"
 #include "support/runtime.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -49,7 +50,7 @@ SmallVector<CallBase *, 2> cleanupCalls(Value &Variable) {
         End ? dyn_cast_if_present<CallBase>(End->getPrevNode()) : nullptr;
     if (Call && Call->arg_size() == 1 && Call->getArgOperand(0) == &Variable &&
         !isa<IntrinsicInst>(Call) && Call->getDebugLoc() &&
-        Call->getDebugLoc().isSameSourceLocation(End->getDebugLoc()))
+        isSameSourceLocation(Call->getDebugLoc(), End->getDebugLoc()))
       Calls.push_back(Call);
   }
   return Calls;

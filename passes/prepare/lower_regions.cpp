@@ -15,6 +15,7 @@
 
 #include "prepare/region_locals.h"
 #include "support/exposure.h"
+#include "support/llvm_compat.h"
 #include "support/runtime.h"
 
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -73,7 +74,7 @@ public:
   }
 
   /// Locals that stay in memory only because the function is not optimised.
-  void exempt(ArrayRef<AllocaInst *> Scalars) { Exempt.insert_range(Scalars); }
+  void exempt(ArrayRef<AllocaInst *> Scalars) { insertRange(Exempt, Scalars); }
 
 private:
   bool existsAtStart(const Value &V) const {
@@ -106,8 +107,7 @@ private:
       for (auto [Object, Size] : Plan.Kept) {
         // Being kept is no reason for an object to be backed up.
         CallInst *Keep = rt::Keep.call(B, {Object, B.getInt64(Size)});
-        Keep->addParamAttr(0, Attribute::getWithCaptureInfo(
-                                  B.getContext(), CaptureInfo::none()));
+        Keep->addParamAttr(0, noCapture(B.getContext()));
       }
       rt::Rollback.call(B, {Stack});
       for (AllocaInst *Scalar : Plan.Restored)

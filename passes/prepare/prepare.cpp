@@ -10,6 +10,7 @@
 #include "prepare/lower_regions.h"
 #include "prepare/markers.h"
 #include "support/exposure.h"
+#include "support/llvm_compat.h"
 #include "support/source_reads.h"
 
 #include "llvm/TargetParser/Triple.h"
@@ -88,10 +89,10 @@ static void prepareFunction(Function &F, const PreservedLocals &Preserved) {
 }
 
 static bool isSupportedTarget(const Module &M) {
-  const Triple &Target = M.getTargetTriple();
+  Triple Target = targetOf(M);
   return Target.str().empty() ||
          (Target.isOSBinFormatELF() && Target.isArch64Bit() &&
-          Target.isLittleEndian() && !Target.isGPU() && !Target.isX32());
+          Target.isLittleEndian() && !isGPU(Target) && !Target.isX32());
 }
 
 PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &) {
@@ -100,7 +101,7 @@ PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &) {
     if (!WithMarkers.empty())
       M.getContext().emitError("regions need a 64-bit little-endian ELF "
                                "target, and not " +
-                               M.getTargetTriple().str());
+                               targetOf(M).str());
     claimModule(M, "ckpt.instrumented");
     return PreservedAnalyses::all();
   }

@@ -76,8 +76,10 @@ private:
       Incoming[BB] = V;
     Phi.removeIncomingValueIf([](unsigned) { return true; },
                               /*DeletePHIIfEmpty=*/false);
-    for (BasicBlock *BB : predecessors(Phi.getParent()))
-      Phi.addIncoming(Incoming[Originals.lookup_or(BB, BB)], BB);
+    for (BasicBlock *BB : predecessors(Phi.getParent())) {
+      BasicBlock *Original = Originals.lookup(BB);
+      Phi.addIncoming(Incoming[Original ? Original : BB], BB);
+    }
   }
 
   /// Outside its own block, each use still names the original of a value.

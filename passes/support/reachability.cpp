@@ -10,7 +10,7 @@ using namespace llvm;
 namespace ckpt {
 
 SetVector<GlobalValue *> reachableFrom(ArrayRef<GlobalValue *> Roots) {
-  SetVector<Constant *> Seen(from_range, Roots);
+  SetVector<Constant *> Seen(Roots.begin(), Roots.end());
   auto AddOperands = [&](User &U) {
     for (Value *Operand : U.operands())
       if (isa_and_present<GlobalValue, ConstantExpr, ConstantAggregate>(
