@@ -66,9 +66,128 @@ struct Launch {
   uint64_t variableCount;
 };
 
+/// A step in a formula for the addresses that an instruction can touch. Each
+/// stands for a set of integers of `width` bits, and a, b, c and d are its
+/// operands. Arithmetic wraps, as LLVM's does.
+enum class Op : uint32_t {
+  Any,
+  Constant, ///< `value`.
+  Argument, ///< In argument `value >> 32`, at the byte that the low half gives.
+  Thread,   ///< This and the next three along the axis `value`.
+  Block,
+  BlockSize,
+  GridSize,
+  Add,
+  Multiply,
+  UnsignedDivide,
+  SignedDivide,
+  UnsignedRemainder,
+  SignedRemainder,
+  ShiftLeft,
+  UnsignedShiftRight,
+  SignedShiftRight,
+  And,
+  Or,
+  Xor,
+  UnsignedMin,
+  SignedMin,
+  UnsignedMax,
+  SignedMax,
+  ZeroExtend,
+  SignExtend,
+  Truncate,
+  Compare, ///< Whether a has the Relation `value` to b.
+  Select,  ///< a ? b : c.
+  Union,   ///< a or b.
+  Meet,    ///< a, of which b is a second description.
+  Where,   ///< Those of a that have the Relation `value` to b.
+  Given,   ///< a, unless b is empty.
+  Ramp,    ///< a + b * k for k from 0 to c. The last is d.
+  Stride,  ///< a, and a + b * k while that has the Relation `value` to c.
+};
+
+/// A set of these bits: Less | Equal is `<=`, and Less | Greater is `!=`.
+enum Relation : uint32_t { Less = 1, Equal = 2, Greater = 4, Signed = 8 };
+
+struct Node {
+  Op op;
+  uint32_t width;
+  uint16_t operands[4]; ///< Earlier nodes. Node 0 is Any, and fills the rest.
+  uint64_t value;
+};
+
+/// Reads or writes through the pointer `offset` bytes into an argument.
+struct Access {
+  enum Kind : uint16_t {
+    Read,
+    Write,
+    /// A write whose formula has every condition that decides whether it runs.
+    SureWrite,
+  };
+  uint32_t argument, offset;
+  uint16_t address, bytes; ///< Nodes. Node 0 if the compiler cannot tell.
+  Kind kind;
+  uint16_t unused;
+};
+
+constexpr uint64_t KernelVersion = 1;
+
+/// What is known of a kernel beyond a Launch. Objects from before this was
+/// added give none, and their launches are guarded with whole extents.
+struct Kernel {
+  uint64_t version;
+  const void *handle; ///< As cudaLaunchKernel takes it.
+  const char *name;
+
+  /// If a plan names the kernel: completes a launch that has only its shape,
+  /// stream and arguments, and passes it to __ckpt_gpu_launch_planned.
+  int (*planned)(Launch *launch);
+  /// Not zero if no plan names it, but fault injection may try `planned` out.
+  uint64_t isRehearsed;
+  /// If not null, why the compiler cannot tell all that the kernel writes.
+  const char *obstacle;
+
+  const Node *nodes;
+  uint64_t nodeCount;
+  const Access *accesses;
+  uint64_t accessCount;
+  /// Handles of the __device__ and __constant__ variables that it reads.
+  const void *const *variables;
+  uint64_t variableCount;
+};
+
+/// A launch whose pragma has an `in` clause.
+struct LaunchWithInputs {
+  Launch launch;
+  const Output *inputs;
+  uint64_t inputCount;
+};
+
 } // namespace ckpt::gpu::abi
 
 /// Runs the launch under a guard, and calls the failure handler if that fails.
 extern "C" void __ckpt_gpu_launch(const ckpt::gpu::abi::Launch *launch);
+
+extern "C" {
+
+/// Calls __ckpt_gpu_launch, and has that check the inputs too.
+void __ckpt_gpu_launch_with_inputs(
+    const ckpt::gpu::abi::LaunchWithInputs *launch);
+
+/// Called as an object is loaded and unloaded. The references are weak unless a
+/// plan names one of its kernels.
+void __ckpt_gpu_add_kernel(const ckpt::gpu::abi::Kernel *kernel);
+void __ckpt_gpu_remove_kernel(const ckpt::gpu::abi::Kernel *kernel);
+
+/// As __ckpt_gpu_launch, for a plan. Returns a cudaError_t.
+int __ckpt_gpu_launch_planned(const ckpt::gpu::abi::Launch *launch);
+
+/// Precedes a call of `function`, which launches `handle` in a way that cannot
+/// be guarded. Calls the failure handler if a plan names that kernel.
+void __ckpt_gpu_refuse_planned(const void *handle, const char *function);
+
+// Under a plan, __ckptLaunchKernel and __ckptLaunchKernel_ptsz stand in for
+// cudaLaunchKernel and cudaLaunchKernel_ptsz, and have their types.
+}
 
 #endif

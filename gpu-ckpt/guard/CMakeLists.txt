@@ -13,6 +13,8 @@ add_library(ckpt_gpu_objects OBJECT
   graph.cpp
   launch.cpp
   layout.cpp
+  planned.cpp
+  registry.cpp
   replicas.cpp
   reporting.cpp
   resources.cpp)

@@ -3,6 +3,7 @@
 #include "arguments.h"
 #include "counters.h"
 #include "error.h"
+#include "observer.h"
 #include "replicas.h"
 #include "reporting.h"
 
@@ -68,6 +69,7 @@ void runBlocking(const std::vector<Output> &outputs, const Work &work,
 
 Report run(const std::vector<Output> &outputs, const Work &work,
            const Options &options) {
+  ObservedGuard observed;
   Report report;
   report.earlier_error = work.earlierError;
   // Another thread may be capturing.

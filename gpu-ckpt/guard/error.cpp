@@ -1,5 +1,7 @@
 #include "error.h"
 
+#include "observer.h"
+
 namespace ckpt::gpu::detail {
 namespace {
 
@@ -31,6 +33,7 @@ Status statusOf(cudaError_t error, Status otherwise) {
 } // namespace
 
 void Error::describeIn(Report &report) const {
+  observe(GuardEvent::failure);
   report.ok = false;
   report.status = status;
   report.cuda_error = cudaError;

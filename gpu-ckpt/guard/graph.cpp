@@ -3,6 +3,7 @@
 #include "arguments.h"
 #include "counters.h"
 #include "error.h"
+#include "observer.h"
 #include "replicas.h"
 #include "reporting.h"
 
@@ -211,6 +212,7 @@ void enqueueGraph(const std::vector<Output> &outputs, const Work &work,
 
 Pending enqueue(const std::vector<Output> &outputs, const Work &work,
                 const Options &options) {
+  ObservedGuard observed;
   auto outcome = std::make_shared<Outcome>();
   outcome->stream = options.stream;
   outcome->report.earlier_error = work.earlierError;

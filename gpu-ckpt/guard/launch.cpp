@@ -6,6 +6,7 @@
 #include "blocking.h"
 #include "error.h"
 #include "graph.h"
+#include "observer.h"
 #include "reporting.h"
 
 #include <algorithm>
@@ -208,17 +209,27 @@ bool guardLaunch(const abi::Launch &launch, Failure &failure) {
   return true;
 }
 
+cudaError_t guardOrAnnounce(const abi::Launch &launch) {
+  ObservedGuard observed;
+  Failure failure = {launch.name, launch.file, launch.line, {}};
+  try {
+    if (guardLaunch(launch, failure))
+      return cudaSuccess;
+  } catch (const Error &error) {
+    error.describeIn(failure.report);
+  }
+  announceFailure(failure);
+  return failure.report.cuda_error ? cudaError_t(failure.report.cuda_error)
+                                   : cudaErrorUnknown;
+}
+
 } // namespace
 } // namespace ckpt::gpu::detail
 
 void __ckpt_gpu_launch(const ckpt::gpu::abi::Launch *launch) {
-  using namespace ckpt::gpu;
-  Failure failure = {launch->name, launch->file, launch->line, {}};
-  try {
-    if (detail::guardLaunch(*launch, failure))
-      return;
-  } catch (const detail::Error &error) {
-    error.describeIn(failure.report);
-  }
-  detail::announceFailure(failure);
+  ckpt::gpu::detail::guardOrAnnounce(*launch);
+}
+
+int __ckpt_gpu_launch_planned(const ckpt::gpu::abi::Launch *launch) {
+  return ckpt::gpu::detail::guardOrAnnounce(*launch);
 }

@@ -15,7 +15,19 @@ namespace {
 
 constexpr unsigned Copies = 3;
 
+thread_local unsigned bodies;
+
+LaunchResult callBody(const Work &work, const Execution &execution) {
+  struct Scope {
+    Scope() { ++bodies; }
+    ~Scope() { --bodies; }
+  } scope;
+  return work.launch(execution);
+}
+
 } // namespace
+
+bool Replicas::isExecuting() { return bodies != 0; }
 
 Replicas::Replicas(const std::vector<Output> &outputs, const Work &work,
                    const Options &options)
@@ -59,7 +71,7 @@ void Replicas::execute(Stream stream, Place place) {
   wasRedirected.assign(layout.ranges.size(), false);
   fence();
   ++launched;
-  LaunchResult result = work.launch(Execution(stream, *this, place));
+  LaunchResult result = callBody(work, Execution(stream, *this, place));
   check(cudaError_t(result.cudaError), "launch the guarded work",
         Status::launch_failed);
   if (result.returned != 0)

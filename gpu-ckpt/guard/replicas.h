@@ -39,6 +39,9 @@ public:
 
   void *redirect(void *pointer, Place copy);
 
+  /// Whether this thread is in the body of a guard.
+  static bool isExecuting();
+
 private:
   bool isTmr() const { return options.mode == Mode::tmr; }
   char *copy(unsigned number) const;

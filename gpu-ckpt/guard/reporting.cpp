@@ -1,5 +1,7 @@
 #include "reporting.h"
 
+#include "observer.h"
+
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -53,6 +55,8 @@ void detail::giveVerdict(Report &report, bool hasMajority) {
   report.ok = hasMajority;
   report.status = hasMajority ? Status::ok : Status::no_majority;
   if (!hasMajority)
+    observe(GuardEvent::failure);
+  if (!hasMajority)
     report.message =
         "no majority in " + std::to_string(report.rollbacks) +
         (report.rollbacks == 1 ? " vote" : " votes") +
@@ -62,10 +66,12 @@ void detail::giveVerdict(Report &report, bool hasMajority) {
 }
 
 void detail::announceFault(const char *name, const Tally &tally) {
-  if (tally.outvoted || tally.undecided)
-    Hook<FaultCallback>::instance().call(
-        Fault{name ? name : "", tally.outvoted, tally.undecided,
-              reinterpret_cast<const void *>(~tally.notAddress)});
+  if (!tally.outvoted && !tally.undecided)
+    return;
+  observe(GuardEvent::dissent);
+  Hook<FaultCallback>::instance().call(
+      Fault{name ? name : "", tally.outvoted, tally.undecided,
+            reinterpret_cast<const void *>(~tally.notAddress)});
 }
 
 void detail::announceFailure(const Failure &failure) {

@@ -19,6 +19,7 @@
 
 #include "prepare/markers.h"
 
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -29,6 +30,9 @@ using ckpt::gpu::abi::WholeAllocation;
 
 namespace ckpt {
 namespace {
+
+/// As for a pragma with no clause.
+constexpr int64_t PlannedRetries = 3;
 
 /// Compiled objects depend on this layout.
 struct Request {
@@ -146,13 +150,14 @@ void addNamedOutput(Emitter &E, const ClauseItem &Item,
     Add(Item.data(), E.getInt64(0));
 }
 
-SmallVector<OutputValues> inferOutputs(Emitter &E, const Stub &S) {
+SmallVector<OutputValues> inferOutputs(Emitter &E, const Stub &S,
+                                       Value *Arguments) {
   SmallVector<OutputValues> Outputs;
   for (const auto &[Slot, How] : S.Writes.Slots) {
     if (!How)
       continue;
     Value *Argument = E.CreateLoad(
-        E.getPtrTy(), E.at(S.arguments(), Slot.first * sizeof(void *)));
+        E.getPtrTy(), E.at(Arguments, Slot.first * sizeof(void *)));
     Outputs.push_back(
         {E.CreateAlignedLoad(E.getPtrTy(), E.at(Argument, Slot.second),
                              Align()),
@@ -192,6 +197,7 @@ void setConfiguration(Emitter &E, Value *Guarded, const Stub &S) {
         E.CreateIntToPtr(E.getInt64(StreamPerThread), E.getPtrTy()), Stream);
   }
   E.set(Guarded, offsetof(Launch, stream), Stream);
+  E.set(Guarded, offsetof(Launch, arguments), S.arguments());
 }
 
 void setKernel(Emitter &E, Value *Guarded, const Stub &S) {
@@ -203,7 +209,6 @@ void setKernel(Emitter &E, Value *Guarded, const Stub &S) {
   for (const Argument &A : Kernel.args())
     Sizes.push_back(Kernel.getDataLayout().getTypeAllocSize(
         A.hasByValAttr() ? A.getParamByValType() : A.getType()));
-  E.set(Guarded, offsetof(Launch, arguments), S.arguments());
   E.set(Guarded, offsetof(Launch, argumentSizes), E.table(Sizes));
   E.set(Guarded, offsetof(Launch, argumentCount), E.getInt64(Sizes.size()));
 
@@ -287,7 +292,43 @@ void emitAnswer(const Stub &S, const KernelTable &Kernels) {
   E.SetInsertPoint(Run);
   E.enterIf(E.CreateIsNull(
       E.CreateLoad(E.getPtrTy(), E.at(Guarded, offsetof(Launch, outputs)))));
-  E.setOutputs(Guarded, inferOutputs(E, S));
+  E.setOutputs(Guarded, inferOutputs(E, S, S.arguments()));
+}
+
+Function *emitPlannedLaunch(const Stub &S, const KernelTable &Kernels,
+                            const PlanEntry &Entry) {
+  Module &M = *S.Host->getParent();
+  IRBuilder<> B(M.getContext());
+  auto *Type = FunctionType::get(B.getInt32Ty(), B.getPtrTy(), false);
+  Function *Planned =
+      Function::Create(Type, GlobalValue::InternalLinkage, "ckpt.planned", M);
+  Planned->setUWTableKind(UWTableKind::Default);
+  Value *Guarded = Planned->getArg(0);
+  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Planned));
+  CallInst *Run = B.CreateCall(
+      M.getOrInsertFunction("__ckpt_gpu_launch_planned", Type), Guarded);
+  B.CreateRet(Run);
+
+  Emitter E(Run);
+  const DISubprogram *Source = S.Writes.Kernel->getSubprogram();
+  E.set(Guarded, offsetof(Launch, file),
+        E.CreateGlobalString(Source ? Source->getFilename()
+                                    : StringRef(M.getSourceFileName())));
+  E.set(Guarded, offsetof(Launch, line),
+        E.getInt32(Source ? Source->getLine() : 0));
+  if (Entry.IsTmr)
+    E.set(Guarded, offsetof(Launch, isTmr), E.getInt32(1));
+  E.set(Guarded, offsetof(Launch, maxRetries), E.getInt64(PlannedRetries));
+  E.set(Guarded, offsetof(Launch, tolerance),
+        ConstantFP::get(E.getDoubleTy(), Entry.Tolerance));
+  E.set(Guarded, offsetof(Launch, canRedirect), E.getInt32(1));
+  setKernel(E, Guarded, S);
+  E.setOutputs(Guarded, writtenVariables(E, S, Kernels),
+               offsetof(Launch, variables));
+  Value *Arguments =
+      E.CreateLoad(E.getPtrTy(), E.at(Guarded, offsetof(Launch, arguments)));
+  E.setOutputs(Guarded, inferOutputs(E, S, Arguments));
+  return Planned;
 }
 
 } // namespace ckpt

@@ -3,6 +3,7 @@
 #define CKPT_PASSES_GPU_GUARDED_LAUNCH_H
 
 #include "gpu/kernel_table.h"
+#include "gpu/plan.h"
 #include "gpu/pragma_site.h"
 
 namespace ckpt {
@@ -12,6 +13,10 @@ void emitRequest(const PragmaSite &Site, const KernelTable &Kernels);
 
 /// Has the stub answer such requests.
 void emitAnswer(const Stub &S, const KernelTable &Kernels);
+
+/// Emits the function for abi::Kernel::planned, which is both halves in one.
+llvm::Function *emitPlannedLaunch(const Stub &S, const KernelTable &Kernels,
+                                  const PlanEntry &Entry);
 
 } // namespace ckpt
 

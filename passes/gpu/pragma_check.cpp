@@ -30,18 +30,6 @@ struct Place {
   }
 };
 
-/// Where the source that the user can see has \p I, as " (file:line)".
-std::string describePlace(const Instruction &I) {
-  const DILocation *At = I.getDebugLoc();
-  while (At && At->getInlinedAt())
-    At = At->getInlinedAt();
-  if (!At || At->getLine() == 0)
-    return "";
-  return (" (" + sys::path::filename(At->getFilename()) + ":" +
-          Twine(At->getLine()) + ")")
-      .str();
-}
-
 class Checker {
 public:
   Checker(const PragmaSite &Site, const KernelTable &Kernels)
@@ -228,6 +216,27 @@ private:
 };
 
 } // namespace
+
+std::string describePlace(const Instruction &I) {
+  const DILocation *At = I.getDebugLoc();
+  while (At && At->getInlinedAt())
+    At = At->getInlinedAt();
+  if (!At || At->getLine() == 0)
+    return "";
+  return (" (" + sys::path::filename(At->getFilename()) + ":" +
+          Twine(At->getLine()) + ")")
+      .str();
+}
+
+std::string obstacleToInference(const Stub &S, const KernelTable &Kernels) {
+  if (S.Writes.Opaque)
+    return S.Writes.Obstacle + describePlace(*S.Writes.Opaque);
+  for (const auto &[Variable, How] : S.Writes.Variables)
+    if (!Kernels.shadowOf(*Variable))
+      return "writes '" + sourceName(*Variable) + "'" +
+             describePlace(*How.First) + ", which the host cannot name";
+  return "";
+}
 
 bool checkPragma(const PragmaSite &Site, const KernelTable &Kernels) {
   return Checker(Site, Kernels).run();

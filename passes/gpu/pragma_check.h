@@ -10,6 +10,13 @@ namespace ckpt {
 /// reported an error.
 bool checkPragma(const PragmaSite &Site, const KernelTable &Kernels);
 
+/// Why a launch with no `out` clause cannot be guarded, to follow "it". Empty
+/// if it can.
+std::string obstacleToInference(const Stub &S, const KernelTable &Kernels);
+
+/// Where the source that the user can see has \p I, as " (file:line)".
+std::string describePlace(const llvm::Instruction &I);
+
 } // namespace ckpt
 
 #endif

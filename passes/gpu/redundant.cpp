@@ -1,10 +1,12 @@
 // Lowers `#pragma redundant` on the host side of a CUDA file. It finds what
 // each kernel writes from the device side, checks each pragma against that, and
-// has the launch go through __ckpt_gpu_launch. It relies on the shape of
-// Clang's output, so it runs before any optimisation.
+// has the launch go through __ckpt_gpu_launch. It applies -ckpt-plan too. It
+// relies on the shape of Clang's output, so it runs before any optimisation.
 
+#include "gpu/descriptions.h"
 #include "gpu/guarded_launch.h"
 #include "gpu/pragma_check.h"
+#include "inject/inject.h"
 #include "passes.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -50,15 +52,27 @@ static void remarkOn(const PragmaSite &Site, const Stub *S) {
   });
 }
 
+static void remarkOnPlanned(const Stub &S) {
+  OptimizationRemarkEmitter(S.Host).emit([&] {
+    return OptimizationRemark(DEBUG_TYPE, "Planned", S.Launch)
+           << "the plan guards each launch of "
+           << ore::NV("Kernel", "'" + S.kernelName() + "'");
+  });
+}
+
 PreservedAnalyses RedundantPass::run(Module &M, ModuleAnalysisManager &) {
-  if (M.getModuleFlag(DEBUG_TYPE))
+  if (M.getModuleFlag(DEBUG_TYPE) || M.getTargetTriple().isNVPTX())
     return PreservedAnalyses::all();
   SmallVector<PragmaSite, 0> Sites = findPragmaSites(M);
   KernelTable Kernels(M);
-  if (Sites.empty() && Kernels.stubs().empty())
+  std::vector<PlanEntry> Plan = readPlan(M.getContext());
+  if (Sites.empty() && Kernels.stubs().empty() && Plan.empty())
     return PreservedAnalyses::all();
   M.addModuleFlag(Module::Max, DEBUG_TYPE, 1);
 
+  PlannedKernels Planned = matchPlan(M, Plan, Kernels, Sites);
+  if (injectsFaults())
+    addRehearsals(Kernels, Planned);
   for (PragmaSite &Site : Sites) {
     if (checkPragma(Site, Kernels)) {
       remarkOn(Site, Kernels.findStub(Site.Launch->getCalledOperand()));
@@ -67,8 +81,17 @@ PreservedAnalyses RedundantPass::run(Module &M, ModuleAnalysisManager &) {
     Site.eraseMarkers();
   }
   // Any stub may be the target of a pragma in another file.
-  for (const Stub &S : Kernels.stubs())
+  for (const Stub &S : Kernels.stubs()) {
     emitAnswer(S, Kernels);
+    if (const PlanEntry *Entry = Planned.lookup(&S)) {
+      divertStub(S);
+      if (!Entry->IsRehearsed)
+        remarkOnPlanned(S);
+    }
+  }
+  describeKernels(M, Kernels, Planned);
+  if (!Plan.empty())
+    divertOtherLaunches(M, Kernels);
   return PreservedAnalyses::none();
 }
 

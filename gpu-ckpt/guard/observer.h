@@ -1,0 +1,39 @@
+// Tells the runtime of fault injection, where it is linked, what guards do.
+#ifndef CKPT_GPU_GUARD_OBSERVER_H
+#define CKPT_GPU_GUARD_OBSERVER_H
+
+#include <cstdint>
+
+namespace ckpt::gpu::detail {
+enum class GuardEvent { begin, end, dissent, failure };
+enum class Rehearsal : uint32_t { none, dmr, tmr };
+} // namespace ckpt::gpu::detail
+
+extern "C" [[gnu::weak]] void
+__ckpt_gpu_observe(ckpt::gpu::detail::GuardEvent event);
+
+/// How to guard this launch of a kernel that a plan could name.
+extern "C" [[gnu::weak]] uint32_t __ckpt_inject_rehearsal();
+
+namespace ckpt::gpu::detail {
+
+inline Rehearsal rehearsal() {
+  return __ckpt_inject_rehearsal ? Rehearsal(__ckpt_inject_rehearsal())
+                                 : Rehearsal::none;
+}
+
+inline void observe(GuardEvent event) {
+  if (__ckpt_gpu_observe)
+    __ckpt_gpu_observe(event);
+}
+
+/// Lives for as long as a guard works on the calling thread.
+struct ObservedGuard {
+  ObservedGuard() { observe(GuardEvent::begin); }
+  ObservedGuard(const ObservedGuard &) = delete;
+  ~ObservedGuard() { observe(GuardEvent::end); }
+};
+
+} // namespace ckpt::gpu::detail
+
+#endif

@@ -1,0 +1,79 @@
+#include "gpu/descriptions.h"
+
+#include "gpu/guarded_launch.h"
+#include "gpu/pragma_check.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace ckpt {
+
+/// Before any constructor of the program's, and after its destructors.
+constexpr int Priority = 100;
+
+static Constant *emit(Module &M, Constant *Data) {
+  auto *Variable =
+      new GlobalVariable(M, Data->getType(), /*isConstant=*/true,
+                         GlobalValue::PrivateLinkage, Data, "ckpt.description");
+  Variable->setAlignment(Align::Of<gpu::abi::Kernel>());
+  return Variable;
+}
+
+static Constant *describe(Module &M, const Stub &S, const KernelTable &Kernels,
+                          const PlanEntry *Entry) {
+  IRBuilder<> B(M.getContext());
+  Constant *Null = ConstantPointerNull::get(B.getPtrTy());
+  auto Text = [&](StringRef Value) {
+    return Value.empty() ? Null : B.CreateGlobalString(Value, "", 0, &M);
+  };
+  return emit(
+      M, ConstantStruct::getAnon(
+             {B.getInt64(gpu::abi::KernelVersion), S.Host, Text(S.kernelName()),
+              Entry ? emitPlannedLaunch(S, Kernels, *Entry) : Null,
+              B.getInt64(Entry && Entry->IsRehearsed),
+              Text(obstacleToInference(S, Kernels)), Null, B.getInt64(0), Null,
+              B.getInt64(0), Null, B.getInt64(0)}));
+}
+
+/// Emits a function that calls \p Name on each description. Unless it
+/// \p IsNeeded, it does so only if the program has the library.
+static Function *emitCalls(Module &M, StringRef Name, bool IsNeeded,
+                           ArrayRef<Constant *> Descriptions) {
+  IRBuilder<> B(M.getContext());
+  Function *Caller =
+      Function::Create(FunctionType::get(B.getVoidTy(), false),
+                       GlobalValue::InternalLinkage, "ckpt.kernels", M);
+  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Caller));
+  B.SetInsertPoint(B.CreateRetVoid());
+  FunctionCallee Callee =
+      M.getOrInsertFunction(Name, B.getVoidTy(), B.getPtrTy());
+  if (auto *F = cast<Function>(Callee.getCallee());
+      !IsNeeded && F->isDeclaration()) {
+    F->setLinkage(GlobalValue::ExternalWeakLinkage);
+    B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateIsNotNull(F),
+                                               B.GetInsertPoint(), false));
+  }
+  for (Constant *Description : Descriptions)
+    B.CreateCall(Callee, Description);
+  return Caller;
+}
+
+void describeKernels(Module &M, const KernelTable &Kernels,
+                     const PlannedKernels &Planned) {
+  SmallVector<Constant *> All;
+  for (const Stub &S : Kernels.stubs())
+    All.push_back(describe(M, S, Kernels, Planned.lookup(&S)));
+  if (All.empty())
+    return;
+  appendToGlobalCtors(
+      M, emitCalls(M, "__ckpt_gpu_add_kernel", !Planned.empty(), All),
+      Priority);
+  appendToGlobalDtors(
+      M, emitCalls(M, "__ckpt_gpu_remove_kernel", !Planned.empty(), All),
+      Priority);
+}
+
+} // namespace ckpt
