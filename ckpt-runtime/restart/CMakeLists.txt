@@ -1,0 +1,58 @@
+# The store. Like the rest of the runtime it needs only the C library: XXH3 is
+# compiled in from its header, and libzstd is loaded on first use.
+find_path(CKPT_XXHASH_INCLUDE xxhash.h)
+find_path(CKPT_ZSTD_INCLUDE zstd.h)
+if(NOT CKPT_XXHASH_INCLUDE OR NOT CKPT_ZSTD_INCLUDE)
+  message(FATAL_ERROR "ckpt needs xxhash.h and zstd.h: install libxxhash-dev and libzstd-dev")
+endif()
+
+# The readers of versions and masks, which the ckpt command uses too.
+add_library(ckpt_restart_format OBJECT
+  base/file.cpp
+  base/hash.cpp
+  base/status.cpp
+  format/encoding.cpp
+  format/listing.cpp
+  format/manifest.cpp
+  format/reader.cpp
+  format/variable.cpp
+  format/zstd.cpp
+  mask.cpp)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_sources(ckpt_restart_format PRIVATE base/hash_avx2.cpp)
+  set_source_files_properties(base/hash_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()
+
+add_library(ckpt_restart_store OBJECT
+  api.cpp
+  store/cursor.cpp
+  store/directory_lock.cpp
+  store/group.cpp
+  store/history.cpp
+  store/memory.cpp
+  store/options.cpp
+  store/restorer.cpp
+  store/selector.cpp
+  store/store.cpp
+  store/writer.cpp)
+
+foreach(part ckpt_restart_format ckpt_restart_store)
+  target_include_directories(${part} PUBLIC ..)
+  target_include_directories(${part} SYSTEM PRIVATE
+    ${CKPT_XXHASH_INCLUDE} ${CKPT_ZSTD_INCLUDE})
+  target_link_libraries(${part} PUBLIC ckpt_headers PRIVATE ckpt_warnings)
+  target_compile_options(${part} PRIVATE -fno-exceptions -fno-rtti
+    -fno-threadsafe-statics -funwind-tables -fvisibility=hidden)
+  # Not in libckpt_core.a, so a program that opens no store links none of it.
+  target_sources(ckpt_static PRIVATE $<TARGET_OBJECTS:${part}>)
+  target_sources(ckpt_shared PRIVATE $<TARGET_OBJECTS:${part}>)
+endforeach()
+
+find_package(MPI QUIET COMPONENTS C)
+if(MPI_C_FOUND)
+  add_library(ckpt_mpi STATIC mpi.c)
+  target_link_libraries(ckpt_mpi PUBLIC MPI::MPI_C ckpt_headers PRIVATE ckpt_warnings)
+  install(TARGETS ckpt_mpi DESTINATION lib)
+else()
+  message(STATUS "MPI was not found: leaving out libckpt_mpi")
+endif()

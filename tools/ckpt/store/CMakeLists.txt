@@ -1,0 +1,1 @@
+target_link_libraries(ckpt-tool PRIVATE ckpt_restart_format)

@@ -1,0 +1,74 @@
+// Files and directories. Every result is checked, and every error names a path.
+#ifndef CKPT_RUNTIME_RESTART_BASE_FILE_H
+#define CKPT_RUNTIME_RESTART_BASE_FILE_H
+
+#include "restart/base/status.h"
+
+#include <fcntl.h>
+#include <sys/uio.h>
+
+namespace ckpt::restart {
+
+/// Changes when a file is written, truncated or replaced, but not renamed.
+struct Stamp {
+  uint64_t device = 0, inode = 0, size = 0;
+  int64_t seconds = 0, nanoseconds = 0;
+
+  bool isSameFile(const Stamp &other) const {
+    return device == other.device && inode == other.inode;
+  }
+  bool operator==(const Stamp &other) const {
+    return isSameFile(other) && size == other.size &&
+           seconds == other.seconds && nanoseconds == other.nanoseconds;
+  }
+};
+
+class File {
+public:
+  File() = default;
+  File(File &&other) noexcept { *this = std::move(other); }
+  File &operator=(File &&other) noexcept {
+    std::swap(fd, other.fd);
+    std::swap(name, other.name);
+    return *this;
+  }
+  ~File();
+
+  /// The status is CKPT_NONE if there is no such file.
+  Status open(const char *path, int flags);
+  /// Opens \p entry of \p directory.
+  Status open(const File &directory, const char *entry, int flags);
+  Status close();
+
+  int descriptor() const { return fd; }
+  const char *path() const { return name.c_str(); }
+  Status stamp(Stamp &result) const;
+
+  /// A file that ends early, or that the disk cannot read, is damaged.
+  Status read(uint64_t offset, void *data, size_t size) const;
+  /// Changes \p pieces.
+  Status write(uint64_t offset, iovec *pieces, size_t count) const;
+  Status write(uint64_t offset, const void *data, size_t size) const;
+  Status sync() const;
+
+  // For directories.
+  Status list(Vector<String> &entries) const;
+  Status rename(const char *from, const char *to) const;
+  Status remove(const char *entry) const;
+
+private:
+  Status open(int directory, const char *entry, int flags, String path);
+
+  int fd = -1;
+  String name;
+};
+
+/// As `mkdir -p`, and durable.
+Status makeDirectories(const char *path);
+
+/// Replaces the file at \p path durably, and whole or not at all.
+Status replaceFile(const char *path, const void *data, size_t size);
+
+} // namespace ckpt::restart
+
+#endif

@@ -1,0 +1,57 @@
+#include "restart/format/listing.h"
+
+#include <cstring>
+
+namespace ckpt::restart {
+
+String fileName(VersionId id, State state) {
+  constexpr const char *Suffixes[] = {"tmp", "ckpt", "blocks"};
+  return format("%06" PRId64 "_v%" PRId64 ".%s", id.generation, id.number,
+                Suffixes[int(state)]);
+}
+
+String rankDirectory(const char *directory, int rank) {
+  return format("%s/rank-%d", directory, rank);
+}
+
+Status Listing::read(const File &directory) {
+  Vector<String> names;
+  CKPT_TRY(directory.list(names));
+  *this = {};
+  // A name counts only if printing what was parsed gives it back.
+  for (const String &name : names) {
+    char *rest;
+    if (std::strncmp(name.c_str(), "rank-", 5) == 0) {
+      int rank = int(std::strtol(name.c_str() + 5, nullptr, 10));
+      if (rank >= 0 && format("rank-%d", rank).view() == name.view())
+        ranks.push(rank);
+    }
+    VersionId id;
+    id.generation = std::strtoll(name.c_str(), &rest, 10);
+    if (id.generation < 1 || id.generation > MaxGeneration ||
+        std::strncmp(rest, "_v", 2) != 0)
+      continue;
+    id.number = std::strtoll(rest + 2, nullptr, 10);
+    for (State state : {State::Pending, State::Committed, State::Retired})
+      if (fileName(id, state).view() == name.view())
+        entries.push({id, state});
+  }
+  std::sort(entries.begin(), entries.end(), [](Entry left, Entry right) {
+    return left.id.generation > right.id.generation;
+  });
+  std::sort(ranks.begin(), ranks.end());
+  return {};
+}
+
+Status openBlocks(const File &directory, VersionId id, File &file) {
+  // In this order, a rename between the two attempts does no harm.
+  Status status;
+  for (State state : {State::Committed, State::Retired}) {
+    status = file.open(directory, fileName(id, state).c_str(), O_RDONLY);
+    if (status.code != CKPT_NONE)
+      return status;
+  }
+  return error(CKPT_ERROR_DAMAGED, "'%s' is missing", file.path());
+}
+
+} // namespace ckpt::restart

@@ -1,0 +1,61 @@
+// A version's metadata: its variables, and where their blocks lie.
+#ifndef CKPT_RUNTIME_RESTART_FORMAT_MANIFEST_H
+#define CKPT_RUNTIME_RESTART_FORMAT_MANIFEST_H
+
+#include "restart/format/encoding.h"
+#include "restart/format/listing.h"
+
+namespace ckpt::restart {
+
+constexpr FileKind VersionFile = {"CKPTSAVE", 1, "restart file"};
+
+constexpr size_t MinBlockSize = 4 << 10, MaxBlockSize = 4 << 20;
+/// How many older files one version may take blocks from.
+constexpr size_t MaxSources = 32;
+
+struct Block {
+  Hash hash; ///< Of its bytes before compression.
+  uint64_t offset;
+  /// In the file. The block is compressed if this is less than its true size.
+  uint32_t size;
+  uint32_t file; ///< An index into Manifest::files.
+};
+
+/// Elements in neither set of runs were dropped by a mask.
+struct StoredVariable : Variable {
+  Runs stored;
+  /// Left out because they held their initial values.
+  Runs unchanged;
+  Hash unchangedHash;
+  /// The stored elements, packed together and then cut up.
+  Vector<Block> blocks;
+
+  uint64_t storedBytes() const { return stored.elements() * sizeOf(type); }
+  Runs dropped() const {
+    return stored.unitedWith(unchanged).complement(count);
+  }
+};
+
+struct Manifest {
+  /// The version's own file, and then the older ones that it takes blocks from.
+  Vector<VersionId> files;
+  /// Nanoseconds since 1970. It is the same on all ranks, and tells one save
+  /// from another job's.
+  int64_t time = 0;
+  int rank = 0, ranks = 1;
+  uint64_t blockSize = MinBlockSize;
+  Vector<StoredVariable> variables; ///< Sorted by name.
+
+  VersionId id() const { return files[0]; }
+  /// How much to read or write at a time: whole blocks that fit in the cache.
+  size_t chunkSize() const { return std::max<size_t>(blockSize, 512 << 10); }
+  uint64_t storedBytes() const;
+
+  Vector<char> encode() const;
+  /// Reads the manifest of \p file, whose name says that it is \p expected.
+  Status read(const File &file, VersionId expected);
+};
+
+} // namespace ckpt::restart
+
+#endif

@@ -1,0 +1,52 @@
+// Reads or writes some of a variable's elements as one stream of bytes.
+#ifndef CKPT_RUNTIME_RESTART_STORE_CURSOR_H
+#define CKPT_RUNTIME_RESTART_STORE_CURSOR_H
+
+#include "restart/base/buffer.h"
+#include "restart/base/hash.h"
+#include "restart/format/variable.h"
+#include "restart/store/memory.h"
+
+namespace ckpt::restart {
+
+class Cursor {
+public:
+  /// \p runs must outlive the cursor.
+  Cursor(Memory memory, const Runs &runs, ckpt_type type)
+      : memory(memory), elementSize(sizeOf(type)), run(runs.begin()),
+        limit(runs.empty() ? 0 : runs.end()[-1].end() * elementSize),
+        remaining(runs.elements() * elementSize) {}
+
+  uint64_t left() const { return remaining; }
+
+  Status read(char *out, size_t size);
+  Status write(const char *in, size_t size);
+
+  /// As read(), but points \p result at the variable itself where it can, and
+  /// otherwise at \p scratch.
+  Status view(Buffer &scratch, size_t size, const char *&result);
+
+  /// A hash of all that is left.
+  Status digest(Hash &result);
+
+private:
+  /// Bytes that lie together in the variable.
+  struct Piece {
+    uint64_t offset, size;
+  };
+  Piece take(uint64_t most);
+  bool isContiguous(size_t size) const {
+    return size <= run->count * elementSize - within;
+  }
+  template <bool IsWrite, class Byte> Status transfer(Byte *data, size_t size);
+
+  Memory memory;
+  size_t elementSize;
+  const Run *run;
+  uint64_t within = 0, limit, remaining;
+  Buffer window;
+};
+
+} // namespace ckpt::restart
+
+#endif

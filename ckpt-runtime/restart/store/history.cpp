@@ -1,0 +1,218 @@
+#include "restart/store/history.h"
+
+namespace ckpt::restart {
+
+static Status openAndList(const char *path, File &directory, Listing &listing) {
+  CKPT_TRY(makeDirectories(path));
+  Status status = directory.open(path, O_RDONLY | O_DIRECTORY);
+  if (!status.ok())
+    return {CKPT_ERROR_SYSTEM, status.message};
+  return listing.read(directory);
+}
+
+Status History::openDirectory(const char *path, Listing &listing) {
+  // Taking one layout for the other would look like a fresh start.
+  CKPT_TRY(openAndList(path, folder, listing));
+  if (group.isLone() && !listing.ranks.empty())
+    return error(CKPT_ERROR_MISMATCH,
+                 "'%s' belongs to a job of ranks: open it with ckpt_open_mpi",
+                 path);
+  if (!group.isLone()) {
+    if (listing.newestBefore())
+      return error(CKPT_ERROR_MISMATCH,
+                   "'%s' belongs to one process: open it with ckpt_open", path);
+    CKPT_TRY(openAndList(rankDirectory(path, group.rank()).c_str(), folder,
+                         listing));
+  }
+  CKPT_TRY(lock.acquire(folder));
+  return listing.read(folder);
+}
+
+Status History::settlePending(const Listing &listing, int64_t newest) {
+  bool hasChanged = false;
+  for (const Entry &entry : listing.entries) {
+    if (entry.state != State::Pending)
+      continue;
+    String name = fileName(entry.id, State::Pending);
+    const Entry *own = listing.newestBefore();
+    bool isCommittedElsewhere =
+        entry.id.generation == newest && !(own && own->id.generation == newest);
+    CKPT_TRY(isCommittedElsewhere
+                 ? folder.rename(name.c_str(),
+                                 fileName(entry.id, State::Committed).c_str())
+                 : folder.remove(name.c_str()));
+    hasChanged = true;
+  }
+  return hasChanged ? folder.sync() : Status();
+}
+
+Status History::open(const char *path) {
+  Listing listing;
+  CKPT_TRY(group.agree(openDirectory(path, listing)));
+  const Entry *own = listing.newestBefore();
+  int64_t newest = own ? own->id.generation : 0;
+  if (!listing.entries.empty())
+    lastGeneration = listing.entries[0].id.generation;
+  CKPT_TRY(group.raiseToMaximum(newest));
+  CKPT_TRY(group.raiseToMaximum(lastGeneration));
+  return group.agree(settlePending(listing, newest));
+}
+
+void History::noteIntact(KnownVersion version) {
+  VersionId id = version.manifest.id();
+  damaged.eraseIf([&](int64_t other) { return other == id.generation; });
+  known.eraseIf([&](const KnownVersion &other) {
+    return other.manifest.id().number == id.number;
+  });
+  if (known.size() == 2) {
+    known[0] = std::move(known[1]);
+    known.resize(1);
+  }
+  known.push(std::move(version));
+}
+
+void History::noteDamaged(int64_t generation) {
+  damaged.push(generation);
+  known.eraseIf([&](const KnownVersion &version) {
+    return version.manifest.id().generation == generation;
+  });
+}
+
+Status History::filesOf(VersionId id, Vector<VersionId> &files) {
+  if (damaged.contains(id.generation))
+    return {CKPT_ERROR_DAMAGED, {}};
+  if (auto *seen = fileLists.findIf(
+          [&](const Vector<VersionId> &list) { return list[0] == id; })) {
+    files = *seen;
+    return {};
+  }
+  File file;
+  Manifest manifest;
+  CKPT_TRY(openBlocks(folder, id, file));
+  CKPT_TRY(manifest.read(file, id));
+  files = fileLists.push(std::move(manifest.files));
+  return {};
+}
+
+/// Finds the version that a restore would fall back to from \p id, if any. A
+/// newer format among those that it passes is an error.
+Status History::findFallback(VersionId id, Vector<VersionId> &files) {
+  Listing listing;
+  CKPT_TRY(listing.read(folder));
+  for (const Entry &entry : listing.entries) {
+    if (entry.state != State::Committed)
+      continue;
+    Status status = filesOf(entry.id, files);
+    if (status.ok() ? entry.id.number != id.number
+                    : status.code != CKPT_ERROR_DAMAGED)
+      return status;
+  }
+  files.clear();
+  return {};
+}
+
+Status History::chooseBase(const Draft &draft, Base &base) {
+  Vector<VersionId> avoided;
+  CKPT_TRY(findFallback(draft.manifest.id(), avoided));
+  if (draft.options.incremental == CKPT_INCREMENTAL_OFF)
+    return {};
+  if (draft.options.incremental == CKPT_INCREMENTAL_SHARED ||
+      draft.options.keep == 1)
+    avoided.clear();
+  for (const KnownVersion &version : known)
+    if (!avoided.contains(version.manifest.id()))
+      base.version = &version;
+  if (!base.version)
+    return {};
+
+  const Manifest &old = base.version->manifest;
+  uint64_t used[1 + MaxSources] = {};
+  for (const StoredVariable &variable : old.variables)
+    for (const Block &block : variable.blocks)
+      used[block.file] += block.size;
+  for (size_t index = 0; index < old.files.size(); ++index) {
+    // Nothing is built on a file that something else has touched. One that is
+    // mostly dead has its blocks written afresh, so that it can go.
+    File file;
+    Stamp now;
+    base.isUsable.push(!avoided.contains(old.files[index]) &&
+                       openBlocks(folder, old.files[index], file).ok() &&
+                       file.stamp(now).ok() &&
+                       now == base.version->stamps[index] &&
+                       used[index] >= now.size / 2);
+  }
+  if (old.files.size() > MaxSources && !base.isUsable.contains(false))
+    base.isUsable[std::min_element(used, std::end(used)) - used] = false;
+  return {};
+}
+
+Status History::write(Draft &draft) {
+  if (draft.manifest.id().generation > MaxGeneration)
+    return error(CKPT_ERROR_USAGE, "'%s' has no file names left",
+                 folder.path());
+  Base base;
+  CKPT_TRY(chooseBase(draft, base));
+  CKPT_TRY(writeVersion(folder, draft, base));
+  // Once another rank commits, this file counts, even under its present name.
+  return group.isLone() ? Status() : folder.sync();
+}
+
+Status History::commit(Draft &draft, Status written) {
+  String pending = fileName(draft.manifest.id(), State::Pending);
+  String committed = fileName(draft.manifest.id(), State::Committed);
+  Status status = group.agree(std::move(written));
+  if (status.ok()) {
+    status = folder.rename(pending.c_str(), committed.c_str());
+    status = group.agree(status.ok() ? folder.sync() : status);
+  }
+  if (!status.ok()) {
+    // If these fail too, the file is either whole or ignored.
+    (void)folder.remove(committed.c_str());
+    (void)folder.remove(pending.c_str());
+    return status;
+  }
+
+  fileLists.push(draft.manifest.files);
+  noteIntact({std::move(draft.manifest), std::move(draft.stamps)});
+  if (Status pruned = prune(draft.options.keep); !pruned.ok())
+    warn("old versions remain: %s", pruned.message.c_str());
+  return {};
+}
+
+/// Goes from new to old. Versions use only older files, so it is known by then
+/// whether a file is needed, and a version goes before its blocks do.
+Status History::prune(int64_t keep) {
+  Listing listing;
+  CKPT_TRY(listing.read(folder));
+  Vector<int64_t> kept;
+  Vector<VersionId> needed;
+  for (const auto &[id, state] : listing.entries) {
+    if (state == State::Committed && int64_t(kept.size()) < keep &&
+        !kept.contains(id.number)) {
+      // A damaged version stays for now, but does not count.
+      Vector<VersionId> files;
+      Status status = filesOf(id, files);
+      if (status.ok()) {
+        kept.push(id.number);
+        needed.append(files.data() + 1, files.size() - 1);
+      } else if (status.code != CKPT_ERROR_DAMAGED) {
+        return status;
+      }
+      continue;
+    }
+    String name = fileName(id, state);
+    if (state == State::Pending || !needed.contains(id))
+      CKPT_TRY(folder.remove(name.c_str()));
+    else if (state == State::Committed)
+      CKPT_TRY(
+          folder.rename(name.c_str(), fileName(id, State::Retired).c_str()));
+  }
+  fileLists.eraseIf([&](const Vector<VersionId> &list) {
+    return !kept.contains(list[0].number) ||
+           !listing.entries.findIf(
+               [&](const Entry &entry) { return entry.id == list[0]; });
+  });
+  return {};
+}
+
+} // namespace ckpt::restart

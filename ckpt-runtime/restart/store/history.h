@@ -1,0 +1,55 @@
+// The versions in one rank's directory, as their only writer sees them.
+//
+// A save writes a pending file, and commits it by renaming it. In a group, no
+// rank renames until every rank's file is durable, and none prunes until all
+// have renamed. So a version that any rank has committed, all ranks have.
+#ifndef CKPT_RUNTIME_RESTART_STORE_HISTORY_H
+#define CKPT_RUNTIME_RESTART_STORE_HISTORY_H
+
+#include "restart/store/directory_lock.h"
+#include "restart/store/group.h"
+#include "restart/store/writer.h"
+
+namespace ckpt::restart {
+
+class History {
+public:
+  explicit History(const Group &group) : group(group) {}
+
+  /// Locks the directory, and clears up after a writer that died.
+  Status open(const char *path);
+
+  const File &directory() const { return folder; }
+  int64_t takeGeneration() { return ++lastGeneration; }
+
+  /// Involves no other rank, so it can run on any thread.
+  Status write(Draft &draft);
+  /// Makes the draft the newest version, if \p written is OK on every rank.
+  Status commit(Draft &draft, Status written);
+
+  void noteIntact(KnownVersion version);
+  void noteDamaged(int64_t generation);
+
+private:
+  Status openDirectory(const char *path, Listing &listing);
+  Status settlePending(const Listing &listing, int64_t newest);
+  /// The status is CKPT_ERROR_DAMAGED if the version is known to be damaged.
+  Status filesOf(VersionId id, Vector<VersionId> &files);
+  Status findFallback(VersionId id, Vector<VersionId> &files);
+  Status chooseBase(const Draft &draft, Base &base);
+  Status prune(int64_t keep);
+
+  const Group &group;
+  File folder;
+  DirectoryLock lock;
+  int64_t lastGeneration = 0;
+  /// What later saves may build on: at most two, oldest first.
+  Vector<KnownVersion> known;
+  /// The files of each version whose manifest has been seen.
+  Vector<Vector<VersionId>> fileLists;
+  Vector<int64_t> damaged;
+};
+
+} // namespace ckpt::restart
+
+#endif

@@ -1,0 +1,34 @@
+// A variable of the running program.
+#ifndef CKPT_RUNTIME_RESTART_STORE_PROTECTED_H
+#define CKPT_RUNTIME_RESTART_STORE_PROTECTED_H
+
+#include "restart/base/buffer.h"
+#include "restart/format/variable.h"
+#include "restart/store/memory.h"
+
+namespace ckpt::restart {
+
+struct Protected : Variable {
+  Memory memory;
+  /// No save or restore has yet involved it, so it holds its initial values.
+  bool isInitial = true;
+  /// Those values, if unchanged elements are to be left out.
+  Buffer initial;
+};
+
+/// Sorted by name.
+using ProtectedSet = Vector<Protected>;
+
+inline Status synchronize(const ProtectedSet &variables) {
+  Vector<int> done;
+  for (const Protected &variable : variables)
+    if (!done.contains(variable.memory.device)) {
+      CKPT_TRY(variable.memory.synchronize());
+      done.push(variable.memory.device);
+    }
+  return {};
+}
+
+} // namespace ckpt::restart
+
+#endif

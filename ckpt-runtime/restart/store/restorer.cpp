@@ -1,0 +1,176 @@
+#include "restart/store/restorer.h"
+
+#include "restart/store/cursor.h"
+#include "support/failure.h"
+
+#include <cstring>
+
+namespace ckpt::restart {
+
+/// A larger version is read twice: once to check it, and once into place.
+static constexpr uint64_t MostStaged = 256 << 20;
+
+Status Restorer::load(const Entry *entry, int64_t generation, bool willApply) {
+  const File &directory = history.directory();
+  Status status = {CKPT_NONE, {}};
+  if (entry && entry->id.generation == generation)
+    status = reader.open(directory, entry->id);
+  if (status.code == CKPT_NONE)
+    return error(CKPT_ERROR_DAMAGED, "'%s' has no file of save %" PRId64,
+                 directory.path(), generation);
+  CKPT_TRY(status);
+
+  const Manifest &manifest = reader.manifest;
+  if (manifest.ranks != group.size() || manifest.rank != group.rank())
+    return error(CKPT_ERROR_MISMATCH,
+                 "version %" PRId64 " in '%s' was saved by rank %d of %d, but "
+                 "this is rank %d of %d",
+                 manifest.id().number, directory.path(), manifest.rank,
+                 manifest.ranks, group.rank(), group.size());
+
+  uint64_t size = manifest.storedBytes();
+  isStaged = willApply && size <= MostStaged && staged.reserve(size).ok();
+  if (!isStaged)
+    return reader.verify();
+  char *out = staged.data();
+  for (const StoredVariable &variable : manifest.variables) {
+    CKPT_TRY(reader.read(variable, 0, variable.storedBytes(), out));
+    out += variable.storedBytes();
+  }
+  return {};
+}
+
+Status Restorer::checkOneSave() const {
+  Group::Range times;
+  CKPT_TRY(group.rangeOf(reader.manifest.time, times));
+  if (times.least != times.most)
+    return error(CKPT_ERROR_DAMAGED,
+                 "the ranks' files of save %" PRId64
+                 " come from different jobs",
+                 reader.manifest.id().generation);
+  return {};
+}
+
+Status Restorer::choose(bool willApply) {
+  Listing listing;
+  CKPT_TRY(group.agree(listing.read(history.directory())));
+  for (int64_t generation = INT64_MAX;;) {
+    const Entry *own = listing.newestBefore(generation);
+    generation = own ? own->id.generation : 0;
+    CKPT_TRY(group.raiseToMaximum(generation));
+    if (generation == 0)
+      break;
+    Status status = group.agree(load(own, generation, willApply));
+    if (status.ok())
+      status = checkOneSave();
+    if (status.code != CKPT_ERROR_DAMAGED)
+      return status;
+    history.noteDamaged(generation);
+    damage = format("%s%s%s", damage.c_str(), skipped++ ? "; " : "",
+                    status.message.c_str());
+  }
+
+  const char *path = history.directory().path();
+  if (skipped)
+    return error(CKPT_ERROR_DAMAGED, "no version is intact: %s",
+                 damage.c_str());
+  Status leftOver;
+  if (listing.entries.findIf(
+          [](const Entry &entry) { return entry.state == State::Retired; }))
+    leftOver = error(CKPT_ERROR_DAMAGED,
+                     "'%s' holds blocks, but their versions are missing", path);
+  CKPT_TRY(group.agree(leftOver));
+  return error(CKPT_NONE, "nothing has been saved in '%s'", path);
+}
+
+/// Where the values of the elements that were left out as unchanged are.
+static Memory initialValuesOf(const Protected &variable) {
+  return variable.initial.data() ? Memory{variable.initial.data()}
+                                 : variable.memory;
+}
+
+Status Restorer::check(const ProtectedSet &variables,
+                       const Options &options) const {
+  const Manifest &manifest = reader.manifest;
+  String place = format("version %" PRId64 " of '%s'", manifest.id().number,
+                        history.directory().path());
+  for (const Protected &variable : variables) {
+    const auto *saved = findByName(manifest.variables, variable.name.view());
+    if (!saved)
+      return error(CKPT_ERROR_MISMATCH, "'%s' is missing from %s",
+                   variable.name.c_str(), place.c_str());
+    CKPT_TRY(checkSame(variable, *saved, place.c_str()));
+    Hash hash;
+    CKPT_TRY(Cursor(initialValuesOf(variable), saved->unchanged, saved->type)
+                 .digest(hash));
+    if (hash != saved->unchangedHash)
+      return error(CKPT_ERROR_MISMATCH,
+                   "%s leaves out %" PRIu64 " elements of '%s' that were as "
+                   "initialised, but this run initialised them differently",
+                   place.c_str(), saved->unchanged.elements(),
+                   variable.name.c_str());
+  }
+  for (const StoredVariable &saved : manifest.variables)
+    if (!options.partialRestore && !findByName(variables, saved.name.view()))
+      return error(CKPT_ERROR_MISMATCH, "'%s' is in %s, but is not protected",
+                   saved.name.c_str(), place.c_str());
+  return {};
+}
+
+/// Gives the dropped elements values that are likely to show if they are used.
+static Status poison(const Protected &variable, const StoredVariable &saved) {
+  char pattern[4096];
+  // All ones is a NaN of either width.
+  bool isReal = saved.type == CKPT_FLOAT || saved.type == CKPT_DOUBLE;
+  std::memset(pattern, isReal ? 0xff : 0xa5, sizeof pattern);
+  Runs dropped = saved.dropped();
+  Cursor to(variable.memory, dropped, saved.type);
+  while (to.left() > 0)
+    CKPT_TRY(to.write(pattern, std::min(to.left(), sizeof pattern)));
+  return {};
+}
+
+static Status resetUnchanged(const Protected &variable,
+                             const StoredVariable &saved) {
+  if (!variable.initial.data())
+    return {};
+  Cursor from(initialValuesOf(variable), saved.unchanged, saved.type);
+  Cursor to(variable.memory, saved.unchanged, saved.type);
+  Buffer scratch;
+  while (from.left() > 0) {
+    size_t size = std::min<uint64_t>(from.left(), 1 << 20);
+    const char *data;
+    CKPT_TRY(from.view(scratch, size, data));
+    CKPT_TRY(to.write(data, size));
+  }
+  return {};
+}
+
+Status Restorer::overwrite(const ProtectedSet &variables,
+                           const Options &options) {
+  uint64_t offset = 0;
+  for (const StoredVariable &saved : reader.manifest.variables) {
+    uint64_t start = std::exchange(offset, offset + saved.storedBytes());
+    const Protected *variable = findByName(variables, saved.name.view());
+    if (!variable)
+      continue;
+    if (options.poison)
+      CKPT_TRY(poison(*variable, saved));
+    CKPT_TRY(resetUnchanged(*variable, saved));
+    Cursor to(variable->memory, saved.stored, saved.type);
+    auto write = [&](const char *data, size_t size) {
+      return to.write(data, size);
+    };
+    CKPT_TRY(isStaged ? write(staged.data() + start, saved.storedBytes())
+                      : reader.forEachChunk(saved, write));
+  }
+  return synchronize(variables);
+}
+
+void Restorer::apply(const ProtectedSet &variables, const Options &options) {
+  if (Status status = overwrite(variables, options); !status.ok())
+    rt::fail("ckpt_restore: the variables are half restored: %s",
+             status.message.c_str());
+}
+
+} // namespace ckpt::restart

@@ -1,0 +1,75 @@
+// What a ckpt_store is: the protected variables, and saving and restoring them.
+#ifndef CKPT_RUNTIME_RESTART_STORE_STORE_H
+#define CKPT_RUNTIME_RESTART_STORE_STORE_H
+
+#include "restart/observer.h"
+#include "restart/store/history.h"
+#include "restart/store/selector.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+namespace ckpt::restart {
+
+/// The functions are those of <ckpt/restart.h>, which has checked the pointers.
+class Store {
+public:
+  explicit Store(const Group &group) : group(group), history(this->group) {}
+
+  Status open(const char *directory);
+  Status protect(const char *name, void *data, size_t count, ckpt_type type);
+  Status unprotect(const char *name);
+  Status setShape(const char *name, size_t dimensions, const size_t *extents);
+  Status save(int64_t version, bool inBackground);
+  Status wait();
+  Status restore(int64_t *version);
+  Status query(const char *name, size_t *count, ckpt_type *type);
+  Status close();
+
+  /// Sees that a save in the background is not lost in silence.
+  void finishAtExit();
+  /// A child of fork has neither the lock nor the thread.
+  bool isInherited() const { return owner != getpid(); }
+
+  Options options;
+  int skippedVersions = 0;
+
+private:
+  Status find(const char *name, Protected *&variable);
+  Status startDraft(int64_t version);
+  Status selectElements();
+  Status copyElements();
+  void startThread();
+  Status rememberInitialValues();
+  void notify(Event::Kind kind, int64_t version = 0) const;
+
+  Group group;
+  History history;
+  pid_t owner = getpid();
+  ProtectedSet variables;
+  Selector selector;
+  int64_t saves = 0;
+  bool hasTriedRestore = false;
+  /// What queries are answered from. It has no files until the first.
+  Manifest queried;
+
+  Draft draft;
+  /// While this is pending, its thread owns the draft and the history.
+  struct {
+    bool isPending = false, hasThread = false;
+    pthread_t thread;
+    int64_t version;
+    Status status;
+    Buffer copy;
+  } background = {};
+};
+
+} // namespace ckpt::restart
+
+struct ckpt_store : ckpt::restart::Store {
+  using Store::Store;
+
+  ckpt_store *nextOpen = nullptr;
+};
+
+#endif

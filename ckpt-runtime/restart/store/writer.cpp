@@ -1,0 +1,153 @@
+// A chunk is hashed and then written while it is still in the cache, and the
+// kernel is told to start on the disk at once. So the disk works while the next
+// chunks are hashed, and the final fsync has little left to wait for.
+
+#include "restart/store/writer.h"
+
+#include "restart/format/zstd.h"
+#include "restart/store/cursor.h"
+
+namespace ckpt::restart {
+namespace {
+
+/// Small blocks let a save skip more, but each costs memory and metadata.
+uint64_t chooseBlockSize(uint64_t bytes, bool compresses) {
+  constexpr uint64_t MostBlocks = 1 << 16, LeastToCompress = 64 << 10;
+  uint64_t size = compresses ? LeastToCompress : MinBlockSize;
+  while (size < MaxBlockSize && bytes / size > MostBlocks)
+    size *= 2;
+  return size;
+}
+
+class Writer {
+public:
+  Writer(Draft &draft, const Base &base)
+      : draft(draft), manifest(draft.manifest), base(base) {}
+
+  Status run(const File &directory);
+
+private:
+  Status addVariable(StoredVariable &variable, Memory memory);
+  const StoredVariable *findInBase(const Variable &variable) const;
+  bool reuse(const StoredVariable *old, size_t index, Block &block);
+  void append(const char *data, char *spare, Block &block);
+  Status flush();
+
+  Draft &draft;
+  Manifest &manifest;
+  const Base &base;
+  /// The index in the draft of each of the base's files, or 0 until it is used.
+  uint32_t renumbered[1 + MaxSources] = {};
+
+  File file;
+  Vector<iovec> pieces;
+  /// How far the file is filled with and without the pieces, and how far the
+  /// kernel has been told to write it out.
+  uint64_t end = sizeof(Header), written = end, started = 0;
+  Buffer gathered, compressed;
+  Zstd zstd;
+};
+
+const StoredVariable *Writer::findInBase(const Variable &variable) const {
+  if (!base.version || base.version->manifest.blockSize != manifest.blockSize)
+    return nullptr;
+  return findByName(base.version->manifest.variables, variable.name.view());
+}
+
+bool Writer::reuse(const StoredVariable *old, size_t index, Block &block) {
+  if (!old || index >= old->blocks.size())
+    return false;
+  const Block &twin = old->blocks[index];
+  if (twin.hash != block.hash || !base.isUsable[twin.file])
+    return false;
+  if (!renumbered[twin.file]) {
+    renumbered[twin.file] = manifest.files.size();
+    manifest.files.push(base.version->manifest.files[twin.file]);
+    draft.stamps.push(base.version->stamps[twin.file]);
+  }
+  block = twin;
+  block.file = renumbered[twin.file];
+  return true;
+}
+
+/// Compresses the block into \p spare, unless that is null or does not help.
+void Writer::append(const char *data, char *spare, Block &block) {
+  if (spare)
+    if (size_t size =
+            zstd.compress(draft.options.zstd, data, block.size, spare)) {
+      data = spare;
+      block.size = size;
+    }
+  block.offset = std::exchange(end, end + block.size);
+  if (pieces.empty() ||
+      static_cast<char *>(pieces.back().iov_base) + pieces.back().iov_len !=
+          data)
+    pieces.push({const_cast<char *>(data), 0});
+  pieces.back().iov_len += block.size;
+}
+
+Status Writer::flush() {
+  CKPT_TRY(file.write(written, pieces.data(), pieces.size()));
+  pieces.clear();
+  written = end;
+  constexpr uint64_t Stride = 4 << 20;
+  if (uint64_t whole = written / Stride * Stride; whole > started) {
+    // Only a hint. It waits for nothing, so fsync still reports every error.
+    sync_file_range(file.descriptor(), started, whole - started,
+                    SYNC_FILE_RANGE_WRITE);
+    started = whole;
+  }
+  return {};
+}
+
+Status Writer::addVariable(StoredVariable &variable, Memory memory) {
+  const StoredVariable *old = findInBase(variable);
+  Runs packed = Runs::all(variable.stored.elements());
+  Cursor cursor(memory, draft.isPacked ? packed : variable.stored,
+                variable.type);
+  const uint64_t step = manifest.blockSize;
+  variable.blocks.resize((cursor.left() + step - 1) / step);
+  for (size_t index = 0; cursor.left() > 0;) {
+    size_t size = std::min<uint64_t>(cursor.left(), manifest.chunkSize());
+    const char *chunk;
+    CKPT_TRY(cursor.view(gathered, size, chunk));
+    for (size_t at = 0; at < size; at += step, ++index) {
+      Block &block = variable.blocks[index];
+      block.size = std::min(step, size - at);
+      block.hash = hashOf(chunk + at, block.size);
+      if (!reuse(old, index, block))
+        append(chunk + at,
+               draft.options.zstd ? compressed.data() + at : nullptr, block);
+    }
+    CKPT_TRY(flush());
+  }
+  return {};
+}
+
+Status Writer::run(const File &directory) {
+  manifest.blockSize =
+      chooseBlockSize(manifest.storedBytes(), draft.options.zstd);
+  if (draft.options.zstd)
+    CKPT_TRY(compressed.reserve(manifest.chunkSize()));
+  draft.stamps.resize(1);
+  CKPT_TRY(file.open(directory, fileName(manifest.id(), State::Pending).c_str(),
+                     O_WRONLY | O_CREAT | O_EXCL));
+  for (size_t index = 0; index < manifest.variables.size(); ++index)
+    CKPT_TRY(addVariable(manifest.variables[index], draft.memories[index]));
+
+  Vector<char> metadata = manifest.encode();
+  Header header = makeHeader(VersionFile, end, metadata);
+  CKPT_TRY(file.write(end, metadata.data(), metadata.size()));
+  CKPT_TRY(file.write(0, &header, sizeof header));
+  CKPT_TRY(file.sync());
+  CKPT_TRY(file.stamp(draft.stamps[0]));
+  return file.close();
+}
+
+} // namespace
+
+Status writeVersion(const File &directory, Draft &draft, const Base &base) {
+  return Writer(draft, base).run(directory);
+}
+
+} // namespace ckpt::restart
