@@ -1,11 +1,22 @@
-set(sources transfer.c)
+set(sources
+  predict_load.c
+  predict_return.c
+  recover.c
+  rewind.c
+  speculative_loop.cpp
+  transaction.cpp
+  transfer.c)
 
 foreach(source ${sources})
   cmake_path(GET source STEM name)
+  set(driver ${CKPT_CC})
+  if(source MATCHES "[.]cpp$")
+    set(driver ${CKPT_CXX})
+  endif()
   add_custom_command(OUTPUT ${name}
-    COMMAND ${CKPT_CC} -O2 -Wall -Wextra $<$<BOOL:${CKPT_WERROR}>:-Werror>
-      ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${name}
-    DEPENDS ${source} ${CKPT_TOOLCHAIN}
+    COMMAND ${driver} -O2 -Wall -Wextra $<$<BOOL:${CKPT_WERROR}>:-Werror>
+      ${CMAKE_CURRENT_SOURCE_DIR}/${source} -lm -o ${name}
+    DEPENDS ${source} ownership.h prediction.h ${CKPT_TOOLCHAIN}
     COMMAND_EXPAND_LISTS VERBATIM)
   list(APPEND programs ${name})
 endforeach()
