@@ -1,8 +1,6 @@
 # The files by which other build systems find an installed ckpt.
 
-# tools/driver/command.cpp says what these are for.
-set(CKPT_FRONT_END_FLAGS
-  "-Xclang=-opt-record-format -Xclang=yaml -Xclang=-fsanitize-address-use-after-scope")
+list(JOIN CKPT_FRONT_END_FLAGS " " front_end_flags)
 
 include(CMakePackageConfigHelpers)
 set(packages ${PROJECT_BINARY_DIR}/packages)

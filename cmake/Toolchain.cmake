@@ -52,3 +52,12 @@ target_link_libraries(ckpt_llvm INTERFACE LLVM)
 set(CKPT_CC ${PROJECT_BINARY_DIR}/bin/ckpt-cc)
 set(CKPT_CXX ${PROJECT_BINARY_DIR}/bin/ckpt-c++)
 set(CKPT_TOOLCHAIN ckpt-cc ckpt-cxx CkptPasses ckpt_static ckpt_shared ckpt_verify)
+
+# What Clang needs besides the plugin, from the drivers and the packages alike.
+set(CKPT_FRONT_END_FLAGS
+  # This makes Clang track source lines without -g, for the passes' error
+  # messages. It writes no record and changes no output.
+  -Xclang=-opt-record-format -Xclang=yaml
+  # Despite its name, this only keeps lifetime markers at -O0, which show where
+  # each local is declared.
+  -Xclang=-fsanitize-address-use-after-scope)

@@ -3,8 +3,10 @@ set(cuda_libraries "")
 if(CKPT_HAS_CUDA)
   set(cuda_libraries ${CKPT_CUDA_LIBRARIES})
 endif()
+list(JOIN CKPT_FRONT_END_FLAGS , front_end_flags)
 target_compile_definitions(ckpt_driver PRIVATE CKPT_CUDA_ROOT="${CKPT_CUDA_ROOT}"
-  CKPT_CUDA_LIBRARIES="${cuda_libraries}" CKPT_WHY_NO_CUDA="${CKPT_WHY_NO_CUDA}")
+  CKPT_CUDA_LIBRARIES="${cuda_libraries}" CKPT_WHY_NO_CUDA="${CKPT_WHY_NO_CUDA}"
+  CKPT_FRONT_END_FLAGS="${front_end_flags}")
 target_link_libraries(ckpt_driver PRIVATE ckpt_warnings)
 
 function(ckpt_add_driver target name clang)
