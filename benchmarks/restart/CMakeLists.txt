@@ -1,0 +1,2 @@
+add_executable(restart_bench restart_bench.cpp)
+target_link_libraries(restart_bench PRIVATE ckpt_static ckpt_headers ckpt_warnings)

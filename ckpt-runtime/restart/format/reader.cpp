@@ -2,8 +2,8 @@
 
 namespace ckpt::restart {
 
-Status Reader::open(const File &directory, VersionId id) {
-  String name = fileName(id, State::Committed);
+Status Reader::open(const File &directory, VersionId id, State state) {
+  String name = fileName(id, state);
   files.clear();
   stamps.clear();
   CKPT_TRY(files.push({}).open(directory, name.c_str(), O_RDONLY));

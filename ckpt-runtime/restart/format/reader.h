@@ -12,7 +12,8 @@ namespace ckpt::restart {
 class Reader {
 public:
   /// The status is CKPT_NONE if the version is no longer there.
-  Status open(const File &directory, VersionId id);
+  Status open(const File &directory, VersionId id,
+              State state = State::Committed);
 
   /// Reads and checks \p size of the variable's stored bytes. The range starts
   /// at a block, and ends at one or at the last byte.

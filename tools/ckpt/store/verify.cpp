@@ -1,0 +1,37 @@
+// ckpt verify: checks every checksum of every version in a store.
+
+#include "store/survey.h"
+#include "subcommand.h"
+
+using namespace llvm;
+using namespace ckpt::tool;
+
+static Expected<ExitStatus> run();
+static Subcommand Verify("verify", "Check the versions in a restart store",
+                         run);
+
+static cl::opt<std::string> Directory(cl::Positional, cl::Required,
+                                      cl::desc("<directory>"), cl::sub(Verify),
+                                      cl::cat(options()));
+
+static Expected<ExitStatus> run() {
+  std::optional<ExitStatus> Worst;
+  if (Error Problem = forEachPart(Directory, [&](Part &Part) {
+        ckpt::restart::Status Checked =
+            Part.Opened.ok() ? Part.Reader.verify() : Part.Opened;
+        bool IsDamaged = Checked.code == CKPT_ERROR_DAMAGED;
+        outs() << Part.title() << ": ";
+        if (Checked.ok())
+          outs() << "intact\n";
+        else
+          outs() << (IsDamaged ? "damaged: " : "not checked: ")
+                 << printable(Checked.message.view()) << "\n";
+        Worst = std::max(Worst.value_or(Success), Checked.ok() ? Success
+                                                  : IsDamaged  ? Finding
+                                                               : Failure);
+      }))
+    return Problem;
+  if (!Worst)
+    outs() << "'" << printable(Directory) << "' holds no version\n";
+  return Worst.value_or(Finding);
+}
