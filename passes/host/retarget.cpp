@@ -47,7 +47,8 @@ static std::string whatIsUnsupported(const Instruction &I,
           .str();
     auto *Global = dyn_cast<GlobalValue>(Operand->stripInBoundsOffsets());
     if (!Global || !Global->isDeclaration() ||
-        Global->getAddressSpace() == SharedAddressSpace)
+        Global->getAddressSpace() == SharedAddressSpace ||
+        Global->getName().starts_with("__ckpt_census_"))
       continue;
     auto *F = dyn_cast<Function>(Global);
     if (!F || ((!F->isIntrinsic() || F->isTargetIntrinsic()) &&
