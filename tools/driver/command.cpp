@@ -35,25 +35,23 @@ Arguments translate(const std::string &option) {
     return pluginOption("-ckpt-effects=" + *path);
   if (std::optional<std::string> path = after("--ckpt-plan=", option))
     return pluginOption("-ckpt-plan=" + *path);
-  if (option == "--ckpt-census")
-    return pluginOption("-ckpt-census");
-  if (option == "--ckpt-verify")
-    return pluginOption("-ckpt-verify");
+  if (isOneOf(option, {"--ckpt-analyze", "--ckpt-census", "--ckpt-rewind",
+                       "--ckpt-verify"}))
+    return pluginOption(option.substr(1));
   throw std::runtime_error("unknown option '" + option + "'; see --help");
 }
 
 Arguments compileArguments(const fs::path &prefix) {
   std::string plugin = prefix / "lib/libCkptPasses.so";
-  return {"-fpass-plugin=" + plugin,
-          // Loading it this way too makes its options known in time.
-          "-Xclang", "-load", "-Xclang", plugin,
-          // This makes Clang track source lines without -g, for the passes'
-          // error messages. It writes no record and changes no output.
-          "-Xclang", "-opt-record-format", "-Xclang", "yaml",
-          // Despite its name, this only keeps lifetime markers at -O0, which
-          // show where each local is declared.
-          "-Xclang", "-fsanitize-address-use-after-scope", "-isystem",
-          prefix / "include"};
+  Arguments arguments = {
+      "-fpass-plugin=" + plugin,
+      // Loading it this way too makes its options known in time.
+      "-Xclang", "-load", "-Xclang", plugin};
+  append(arguments, splitAtCommas(CKPT_FRONT_END_FLAGS));
+  // Naming /usr/include would put it ahead of the C++ library's headers.
+  if (prefix != "/usr")
+    append(arguments, {"-isystem", prefix / "include"});
+  return arguments;
 }
 
 /// A process must have one runtime. An executable holds all of it and exports
@@ -83,6 +81,16 @@ Arguments verifyArguments(const Job &job, const Arguments &passed,
           prefix / "lib/libckpt_verify.a", "-Wl,--pop-state"};
 }
 
+/// An executable holds the tracer, for its libraries too.
+void addTracer(const Job &job, const fs::path &prefix, Arguments &added,
+               Arguments &passed) {
+  if (!job.links() || job.makesSharedLibrary())
+    return;
+  append(added, forLinker({"--push-state", "--whole-archive",
+                           prefix / "lib/libckpt_trace.a", "--pop-state"}));
+  append(passed, optional(forLinker({"-lstdc++", "-lm"})));
+}
+
 /// Appends the inputs that follow "--" in a form that options may follow.
 void appendInputs(Arguments &to, const Arguments &inputs) {
   for (const std::string &input : inputs)
@@ -108,7 +116,13 @@ std::vector<Arguments> clangCommands(const Arguments &user,
     appendInputs(passed, {inputsOnly + 1, user.end()});
 
   Job job(passed);
-  if (std::find(user.begin(), inputsOnly, "--ckpt-verify") != inputsOnly)
+  auto isGiven = [&](const char *option) {
+    return std::find(user.begin(), inputsOnly, option) != inputsOnly;
+  };
+  if (isGiven("--ckpt-verify") && isGiven("--ckpt-analyze"))
+    throw std::runtime_error("--ckpt-verify would check the tracer's memory, "
+                             "so it cannot be used with --ckpt-analyze");
+  if (isGiven("--ckpt-verify"))
     append(added, verifyArguments(job, passed, prefix));
   if (job.usesLibcxx())
     append(added, pluginOption("-ckpt-libstdcxx=false"));
@@ -120,6 +134,8 @@ std::vector<Arguments> clangCommands(const Arguments &user,
     append(passed, optional(gpu.libraries()));
     append(passed, optional(forLinker({prefix / "lib/libckpt.a"})));
   }
+  if (isGiven("--ckpt-analyze"))
+    addTracer(job, prefix, added, passed);
   append(commands.emplace_back(optional(added)), passed);
   return commands;
 }
