@@ -15,22 +15,24 @@ static mbstate_t copyOf(const mbstate_t *state) {
 
 static bool isError(size_t result) { return ptrdiff_t(result) < 0; }
 
-extern "C" {
-
-size_t __ckpt_wcrtomb_size(wchar_t wide, const mbstate_t *state) {
+template <class Char>
+static size_t encodedSize(size_t (&encode)(char *, Char, mbstate_t *) noexcept,
+                          Char unit, const mbstate_t *state) {
   KeepErrno keep;
   mbstate_t copy = copyOf(state);
   char bytes[MB_LEN_MAX];
-  size_t size = std::wcrtomb(bytes, wide, &copy);
+  size_t size = encode(bytes, unit, &copy);
   return isError(size) ? 0 : size;
 }
 
+extern "C" {
+
+size_t __ckpt_wcrtomb_size(wchar_t wide, const mbstate_t *state) {
+  return encodedSize(std::wcrtomb, wide, state);
+}
+
 size_t __ckpt_c16rtomb_size(char16_t unit, const mbstate_t *state) {
-  KeepErrno keep;
-  mbstate_t copy = copyOf(state);
-  char bytes[MB_LEN_MAX];
-  size_t size = std::c16rtomb(bytes, unit, &copy);
-  return isError(size) ? 0 : size;
+  return encodedSize(std::c16rtomb, unit, state);
 }
 
 size_t __ckpt_mbsnrtowcs_size(const char *const *source, size_t bytes,
