@@ -29,6 +29,7 @@ target_compile_options(ckpt_runtime_objects PRIVATE
   -fno-exceptions -fno-rtti -fno-threadsafe-statics -funwind-tables
   -fno-semantic-interposition)
 
+add_subdirectory(rewind)
 add_subdirectory(trace)
 add_subdirectory(verify)
 include(libstdc++/twins.cmake)

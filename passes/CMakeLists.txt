@@ -39,6 +39,7 @@ add_library(CkptPasses MODULE
   prepare/region_flow.cpp
   prepare/region_locals.cpp
   prepare/region_shape.cpp
+  prepare/rewind.cpp
   prepare/split_variants.cpp
   support/exposure.cpp
   support/image_tables.cpp

@@ -22,6 +22,9 @@ if(NOT CKPT_LIT)
 endif()
 
 find_path(CKPT_CSMITH_INCLUDE csmith.h PATH_SUFFIXES csmith)
+if(TARGET ckpt_mpi)
+  set(CKPT_HAS_MPI TRUE)
+endif()
 configure_file(lit.cfg.in lit.site.cfg @ONLY)
 
 # Each file is one test, so that ctest counts, times and reruns them singly.

@@ -9,6 +9,7 @@
 #include "passes.h"
 #include "prepare/lower_regions.h"
 #include "prepare/markers.h"
+#include "prepare/rewind.h"
 #include "support/exposure.h"
 #include "support/llvm_compat.h"
 #include "support/source_reads.h"
@@ -85,6 +86,8 @@ static void prepareFunction(Function &F, const PreservedLocals &Preserved) {
     return reportError(*Regions->front().Start, Regions->front().Start,
                        "a region cannot stand directly in a coroutine; use "
                        "ckpt::attempt, or move it to an ordinary function");
+  if (wantsRewinding())
+    return lowerRewindableRegions(F, *Regions, Preserved);
   lowerRegions(F, *Regions, Preserved);
 }
 
