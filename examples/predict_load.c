@@ -38,11 +38,18 @@ static uint64_t predicting(long steps) {
   return walk.place ^ walk.visits[0];
 }
 
+static uint64_t branching(long steps) {
+  walk = (struct Walk){0};
+  for (long i = 0; i < steps; i++)
+    BRANCH_ON(table[walk.place % Entries], Usual, step);
+  return walk.place ^ walk.visits[0];
+}
+
 static void fillTable(int percent) {
   for (uint32_t i = 0; i < Entries; i++)
     table[i] = mix(i) % 100 < (uint64_t)percent ? Usual : i + 2;
 }
 
 int main(int argc, char **argv) {
-  return compare(argc, argv, fillTable, plain, predicting);
+  return compare(argc, argv, fillTable, plain, predicting, branching);
 }

@@ -44,8 +44,15 @@ static uint64_t predicting(long steps) {
   return ledger.key ^ ledger.totals[0];
 }
 
+static uint64_t branching(long steps) {
+  ledger = (struct Ledger){0};
+  for (long i = 0; i < steps; i++)
+    BRANCH_ON(validate(ledger.key), 0, step);
+  return ledger.key ^ ledger.totals[0];
+}
+
 static void setRate(int percent) { percentValid = percent; }
 
 int main(int argc, char **argv) {
-  return compare(argc, argv, setRate, plain, predicting);
+  return compare(argc, argv, setRate, plain, predicting, branching);
 }
