@@ -1,27 +1,18 @@
 cmake_minimum_required(VERSION 3.20)
+include(cmake/Subproject.cmake)
 project(ckpt VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Compiler-made checkpoints for C, C++ and CUDA")
 
-option(CKPT_WERROR "Treat warnings as errors" OFF)
-option(CKPT_BUILD_TESTS "Build the tests and benchmarks, if their packages are there" ON)
+option(CKPT_BUILD_TESTS "Build the tests and benchmarks, if their packages are there"
+  ${CKPT_IS_TOP_LEVEL})
 
-if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+if(CKPT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+else()
+  ckpt_isolate_from_parent()
 endif()
-set(CMAKE_CXX_STANDARD 17)
-set(CMAKE_CXX_STANDARD_REQUIRED ON)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-# The build tree has the shape of the installed tree, so the drivers work in both.
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-
-add_library(ckpt_warnings INTERFACE)
-target_compile_options(ckpt_warnings INTERFACE
-  -Wall -Wextra $<$<BOOL:${CKPT_WERROR}>:-Werror>)
-
+include(gpu-ckpt/defaults.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Headers.cmake)
 include(cmake/Lint.cmake)
@@ -35,6 +26,9 @@ if(CKPT_HAS_CUDA AND EXISTS ${LLVM_INCLUDE_DIR}/clang/Lex/Pragma.h)
   list(APPEND CKPT_TOOLCHAIN CkptPragma)
 elseif(CKPT_HAS_CUDA)
   message(NOTICE "No libclang-${LLVM_VERSION_MAJOR}-dev: leaving out #pragma redundant")
+endif()
+if(TARGET ckpt_trace)
+  list(APPEND CKPT_TOOLCHAIN ckpt_trace)
 endif()
 add_subdirectory(tools)
 add_custom_target(ckpt-toolchain)
@@ -56,5 +50,11 @@ if(CKPT_BUILD_TESTS)
   add_subdirectory(tests)
 endif()
 
+install(FILES LICENSE README.md DESTINATION share/doc/ckpt)
+install(DIRECTORY docs DESTINATION share/doc/ckpt)
 include(cmake/Packages.cmake)
-install(FILES LICENSE DESTINATION share/doc/ckpt)
+if(CKPT_IS_TOP_LEVEL)
+  include(cmake/Debian.cmake)
+else()
+  ckpt_offer_to_parent()
+endif()

@@ -3,15 +3,12 @@
 set(CKPT_LLVM_VERSION "" CACHE STRING "The LLVM to build for: 22 or 19 (default: the newer)")
 
 set(wanted 22 19)
-string(REGEX MATCH "^[0-9]+" compiler_version "${CMAKE_CXX_COMPILER_VERSION}")
 if(CKPT_LLVM_VERSION IN_LIST wanted)
   set(wanted ${CKPT_LLVM_VERSION})
 elseif(CKPT_LLVM_VERSION)
   message(FATAL_ERROR "ckpt needs LLVM 22 or 19, but CKPT_LLVM_VERSION is '${CKPT_LLVM_VERSION}'.")
-elseif(NOT CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND
-       CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND compiler_version IN_LIST wanted)
-  # The parent's compiler is the one that will load the plugin.
-  set(wanted ${compiler_version})
+elseif(CKPT_PARENT_CLANG IN_LIST wanted)
+  set(wanted ${CKPT_PARENT_CLANG})
 endif()
 
 # The llvm-config on PATH may be another version, so Debian's places come first.
