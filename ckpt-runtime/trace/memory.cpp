@@ -1,0 +1,191 @@
+// How labels move through memory, and how objects come and go.
+
+#include "trace/memory.h"
+
+namespace ckpt::trace {
+
+/// Visits each value's label once, taking no value to be over eight bytes.
+template <class Visit> void Memory::forEachLabel(Range range, Visit visit) {
+  Label last = NoLabel;
+  uintptr_t lastAt = 0;
+  Shadow::forEachPiece(range.begin, range.size, [&](uintptr_t at, size_t size) {
+    const Label *cells = shadow.ownCells(at);
+    for (size_t i = 0; cells && i < size; ++i) {
+      if (cells[i] == last && at + i - lastAt < sizeof(double))
+        continue;
+      last = cells[i];
+      lastAt = at + i;
+      if (last >= FirstLabel)
+        visit(last);
+    }
+  });
+}
+
+Label Memory::loadMixed(uintptr_t address, size_t size) {
+  bool isSame = true;
+  Label first = *shadow.cells(address);
+  for (size_t i = 1; i < size; ++i)
+    isSame &= *shadow.cells(address + i) == first;
+  if (isSame)
+    return first == Foreign ? NoLabel : first;
+  Label mixed = NoLabel;
+  forEachLabel({address, size},
+               [&](Label label) { mixed = tape.mix(mixed, label); });
+  return mixed;
+}
+
+void Memory::storeSlowly(uintptr_t address, size_t size, Label label) {
+  if (size == 0)
+    return;
+  if (shadow.isForeign(address)) {
+    tape.output(label);
+    return publish({address, size});
+  }
+  noteOverwrite({address, size});
+  if (!shadow.fill(address, size, label))
+    tape.keep(label);
+}
+
+void Memory::copy(uintptr_t to, uintptr_t from, size_t size) {
+  if (size == 0)
+    return;
+  if (shadow.isForeign(to)) {
+    read(from, size);
+    return publish({to, size});
+  }
+  noteOverwrite({to, size});
+  if (shadow.isForeign(from))
+    shadow.clear(to, size);
+  else
+    copyLabels(to, from, size);
+}
+
+void Memory::copyLabels(uintptr_t to, uintptr_t from, size_t size) {
+  constexpr size_t Batch = 512;
+  Label labels[Batch];
+  for (size_t done = 0, count; done < size; done += count) {
+    count = std::min(Batch, size - done);
+    // The ranges may overlap.
+    size_t offset = to < from ? done : size - done - count;
+    Label *end = labels;
+    Shadow::forEachPiece(from + offset, count, [&](uintptr_t at, size_t piece) {
+      end = std::copy_n(shadow.cells(at), piece, end);
+    });
+    if (!shadow.write(to + offset, count, labels))
+      std::for_each(labels, end, [&](Label label) { tape.keep(label); });
+  }
+}
+
+void Memory::read(uintptr_t address, size_t size) {
+  forEachLabel({address, size}, [&](Label label) { tape.output(label); });
+}
+
+void Memory::borrow(uintptr_t address) {
+  if (std::optional<Range> object = objectAt(address))
+    read(address, object->end() - address);
+}
+
+void Memory::noteOverwrite(Range range) {
+  if (openRegions != 0)
+    forEachLabel(range, [&](Label label) {
+      overwritten = tape.mix(overwritten, label);
+    });
+}
+
+void Memory::closeRegion(bool isRolledBack) {
+  // The old values' derivatives are lost, which is not to say zero.
+  if (isRolledBack)
+    tape.output(overwritten);
+  if (openRegions != 0 && --openRegions == 0)
+    overwritten = NoLabel;
+}
+
+void Memory::addGlobal(Range object, Reach reach) {
+  // Each object that defines an inline variable announces it.
+  if (object.size == 0 || !shadow.isForeign(object.begin) ||
+      escapes.count(object.begin))
+    return;
+  objects[object.begin] = object.size;
+  shadow.clear(object.begin, object.size);
+  if (reach == ByName)
+    named.push_back(object.begin);
+  else if (reach == Always)
+    exposed.push_back(object.begin);
+}
+
+/// A rollback frees a region's blocks unseen, so they stay foreign. A block of
+/// an analysed allocator is already part of an object.
+void Memory::addBlock(Range block) {
+  if (!block.begin || block.size == 0 || openRegions != 0 ||
+      !shadow.isForeign(block.begin))
+    return;
+  escapes.erase(block.begin);
+  objects[block.begin] = block.size;
+  shadow.clear(block.begin, block.size);
+}
+
+void Memory::removeBlock(uintptr_t address) {
+  auto block = objects.find(address);
+  if (block == objects.end())
+    return;
+  if (openRegions != 0)
+    return escape(address, "a region that freed it");
+  shadow.makeForeign(address, block->second);
+  objects.erase(block);
+}
+
+void Memory::moveBlock(uintptr_t from, Range to) {
+  if (!from)
+    return addBlock(to);
+  auto block = objects.find(from);
+  if (block == objects.end() || (!to.begin && to.size != 0))
+    return;
+  size_t oldSize = block->second, common = std::min(oldSize, to.size);
+  if (to.begin == from) {
+    shadow.clear(from + common, to.size - common);
+    shadow.makeForeign(from + common, oldSize - common);
+    block->second = to.size;
+    return;
+  }
+  addBlock(to);
+  copy(to.begin, from, common);
+  removeBlock(from);
+}
+
+void Memory::addLocal(Range local) {
+  locals.push_back(local);
+  shadow.clear(local.begin, local.size);
+}
+
+void Memory::dropLocals(size_t count) {
+  for (; locals.size() > count; locals.pop_back())
+    shadow.makeForeign(locals.back().begin, locals.back().size);
+}
+
+void Memory::dropLocalsBelow(uintptr_t stackPointer) {
+  size_t count = locals.size();
+  while (count != 0 && locals[count - 1].begin < stackPointer)
+    --count;
+  dropLocals(count);
+}
+
+std::optional<Range> Memory::objectAt(uintptr_t address) const {
+  if (shadow.isForeign(address))
+    return std::nullopt;
+  if (auto after = objects.upper_bound(address); after != objects.begin()) {
+    auto [begin, size] = *--after;
+    if (address - begin < size)
+      return Range{begin, size};
+  }
+  for (auto local = locals.rbegin(); local != locals.rend(); ++local)
+    if (local->contains(address))
+      return *local;
+  return std::nullopt;
+}
+
+bool Memory::isPrivate(Range range) {
+  std::optional<Range> object = objectAt(range.begin);
+  return object && range.end() <= object->end();
+}
+
+} // namespace ckpt::trace

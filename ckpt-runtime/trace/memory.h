@@ -1,0 +1,121 @@
+// The program's memory, as the tracer sees it.
+//
+// A *private* object is a global, local or heap block of analysed code that no
+// other code can reach. Only those hold labels. All else is *foreign*: what is
+// stored there is output, and an object whose address is stored there, or is
+// given to other code, *escapes* and is foreign from then on.
+#ifndef CKPT_RUNTIME_TRACE_MEMORY_H
+#define CKPT_RUNTIME_TRACE_MEMORY_H
+
+#include "trace/code.h"
+#include "trace/shadow.h"
+
+#include <optional>
+
+namespace ckpt::trace {
+
+class Memory {
+public:
+  Memory(Tape &tape, const Code &code) : tape(tape), code(code) {}
+
+  Label load(uintptr_t address, size_t size) {
+    const Label *cells = shadow.cells(address);
+    if (size > Shadow::restOfPage(address) || !isUniform(cells, size))
+      return loadMixed(address, size);
+    return *cells == Foreign ? NoLabel : *cells;
+  }
+
+  /// These follow the write itself.
+  void store(uintptr_t address, size_t size, Label label) {
+    Label *cells = shadow.ownCells(address);
+    if (cells && *cells != Foreign && size <= Shadow::restOfPage(address) &&
+        openRegions == 0)
+      std::fill_n(cells, size, label);
+    else
+      storeSlowly(address, size, label);
+  }
+  void copy(uintptr_t to, uintptr_t from, size_t size);
+
+  /// Counts these bytes as output.
+  void read(uintptr_t address, size_t size);
+  /// The same, to the end of the object.
+  void borrow(uintptr_t address);
+
+  void addGlobal(Range object, Reach reach);
+  void addBlock(Range block);
+  void removeBlock(uintptr_t address);
+  void moveBlock(uintptr_t from, Range to);
+
+  size_t localCount() const { return locals.size(); }
+  void addLocal(Range local);
+  void dropLocals(size_t count);
+  void dropLocalsBelow(uintptr_t stackPointer);
+
+  /// Other code gets \p bits, which may be an address. \p culprit names it.
+  void escape(uintptr_t bits, const char *culprit);
+  void escapeLocals(const char *culprit);
+  /// Code runs that was linked with the analysed objects.
+  void escapeNamedGlobals(const char *culprit);
+  /// Code of some other image runs.
+  void escapeExportedGlobals(const char *culprit);
+  /// Comes before labels are given out, when all globals are known.
+  void escapeExposedGlobals();
+
+  bool isPrivate(Range range);
+  /// Says who got hold of the object at \p address, or returns null.
+  const char *culpritOf(uintptr_t address) const;
+
+  /// A rollback brings back old values behind the tracer's back, so it keeps
+  /// all that the region overwrote.
+  void openRegion() { ++openRegions; }
+  void closeRegion(bool isRolledBack);
+
+  void discard() { shadow.discard(); }
+
+private:
+  struct Escape {
+    size_t size;
+    const char *culprit;
+  };
+
+  static bool isUniform(const Label *cells, size_t size) {
+    Label differences = 0;
+    for (size_t i = 0; i < size; ++i)
+      differences |= cells[i] ^ cells[0];
+    return differences == 0;
+  }
+  template <class Visit> void forEachLabel(Range range, Visit visit);
+  Label loadMixed(uintptr_t address, size_t size);
+  void storeSlowly(uintptr_t address, size_t size, Label label);
+  void noteOverwrite(Range range);
+  void copyLabels(uintptr_t to, uintptr_t from, size_t size);
+
+  std::optional<Range> objectAt(uintptr_t address) const;
+  void reach(uintptr_t bits, const char *culprit);
+  void reachNamedGlobals(const char *culprit);
+  void take(uintptr_t address, const char *culprit);
+  void scan(Range range, const char *culprit);
+  void scanTaken(const char *culprit);
+  void publish(Range written);
+
+  Tape &tape;
+  const Code &code;
+  Shadow shadow;
+
+  /// The sizes of private globals and blocks.
+  Map<uintptr_t, size_t> objects;
+  Vector<Range> locals;
+  Vector<uintptr_t> named, exposed;
+  /// How many of `named` are known not to be exported.
+  size_t unexported = 0;
+  /// Objects that have escaped, and are yet to be searched for addresses.
+  Vector<Range> taken;
+  Map<uintptr_t, Escape> escapes;
+
+  unsigned openRegions = 0;
+  Label overwritten = NoLabel;
+};
+
+} // namespace ckpt::trace
+
+#endif

@@ -1,0 +1,108 @@
+#include "trace/tape.h"
+
+namespace ckpt::trace {
+
+/// A node takes at least two bytes, which leaves half for bare labels.
+Tape::Tape()
+    : maxLabels(std::min<uint64_t>(budget.limit, UINT32_MAX)),
+      kept(static_cast<uint64_t *>(reserve(maxLabels / 8 + 8))) {
+  keep(NoLabel);
+}
+
+bool Tape::grow() {
+  if (full)
+    return false;
+  // An eighth is left for the shadow's growth and for the sweep.
+  full = !budget.allows(ChunkSize + budget.limit / 8) ||
+         next + ChunkSize > maxLabels / 8 * 7;
+  if (full) {
+    budget.ranOut = true;
+    limit = cursor;
+    return false;
+  }
+  if (!chunks.empty())
+    chunks.back().end = cursor;
+  // For the bits of `kept`.
+  budget.charge(ChunkSize / 2 / 8);
+  cursor = static_cast<char *>(allocate(ChunkSize));
+  limit = cursor + ChunkSize;
+  chunks.push_back({cursor, cursor});
+  return true;
+}
+
+Label Tape::addCopies(const Label *labels, size_t count) {
+  static_assert(MaxCopies * MaxEdgeSize <= ChunkSize);
+  if (!hasRoom(count, 1))
+    return NoLabel;
+  for (size_t i = 0; i < count; ++i, ++next)
+    write({labels[i], 1}, FirstEdge);
+  return next - count;
+}
+
+Label Tape::addBareLabels(uint64_t count) {
+  uint64_t first = next + bareLabels;
+  if (count > maxLabels - first)
+    return NoLabel;
+  bareLabels += count;
+  return first;
+}
+
+Sweep::Sweep(Tape &tape, bool wantsDerivatives)
+    : tape(tape), isDifferentiating(wantsDerivatives),
+      derivatives(tape.next / PageSize + 1) {
+  if (tape.outputs)
+    accumulate(tape.outputs, 1);
+}
+
+void Sweep::accumulate(Label label, double amount) {
+  double *&page = derivatives[label / PageSize];
+  if (!page) {
+    isDifferentiating =
+        isDifferentiating && budget.allows(PageSize * sizeof(double));
+    if (!isDifferentiating)
+      return;
+    page = static_cast<double *>(allocate(PageSize * sizeof(double)));
+  }
+  page[label % PageSize] += amount;
+}
+
+double Sweep::takeDerivative(Label label) {
+  double *page = derivatives[label / PageSize];
+  if (!page)
+    return 0;
+  double derivative = page[label % PageSize];
+  if (label % PageSize == 0)
+    release(page, PageSize * sizeof(double));
+  return derivative;
+}
+
+double Sweep::step() {
+  if (tape.cursor == tape.chunks.back().begin) {
+    release(tape.cursor, Tape::ChunkSize);
+    tape.chunks.pop_back();
+    tape.cursor = tape.chunks.back().end;
+  }
+  Label label = --tape.next;
+  bool isKept = tape.isKept(label);
+  double derivative = takeDerivative(label);
+
+  for (uint16_t tag = 0; !(tag & Tape::FirstEdge);) {
+    tag = get<uint16_t>();
+    uint32_t distance = tag >> Tape::DistanceShift;
+    if (distance == Tape::Far)
+      distance = get<uint32_t>();
+    constexpr double Partials[] = {0, 1, -1};
+    unsigned kind = tag & Tape::KindMask;
+    double partial = kind == Tape::Other ? get<double>() : Partials[kind];
+    if (distance == 0)
+      continue;
+    if (isKept)
+      tape.keep(label - distance);
+    // Zero times an infinite or unknown factor is still zero.
+    if (derivative != 0 && partial != 0)
+      accumulate(label - distance, derivative * partial);
+  }
+  return derivative;
+}
+
+} // namespace ckpt::trace

@@ -1,0 +1,194 @@
+// A trace from its start to the program's exit.
+
+#include "trace/tracer.h"
+
+#include "trace/messages.h"
+#include "trace/results.h"
+#include "trace/settings.h"
+
+#include <atomic>
+#include <cerrno>
+#include <ctime>
+#include <mutex>
+#include <pthread.h>
+#include <unistd.h>
+
+namespace ckpt::trace {
+
+__thread Tracer *tracer;
+
+namespace {
+
+// A library's constructors may come first, so none of this may need one.
+Settings settings;
+Tracer *instance;
+bool isStarted;
+pid_t process;
+__thread bool isFirstThread;
+std::atomic<const char *> gaveUpBecause;
+std::mutex variablesMutex;
+uint64_t saves;
+double startTime, lastReport;
+
+/// The tracer calls the C library, which may call the program's own malloc.
+class Pause {
+public:
+  Pause() : paused(std::exchange(tracer, nullptr)), savedErrno(errno) {}
+  Pause(const Pause &) = delete;
+  Pause &operator=(const Pause &) = delete;
+  ~Pause() {
+    tracer = gaveUpBecause ? nullptr : paused;
+    errno = savedErrno;
+  }
+
+private:
+  Tracer *paused;
+  int savedErrno;
+};
+
+double now() {
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec + time.tv_nsec * 1e-9;
+}
+
+void reportIfDue(const char *phase) {
+  double time = now();
+  if (time - lastReport < settings.secondsBetweenReports)
+    return;
+  lastReport = time;
+  Pause pause;
+  say("%s: %.0f s, %" PRIu64 " saves, %" PRIu64 " operations on the tape, "
+      "%zu of %zu MiB",
+      phase, time - startTime, saves, instance->tape.nodes(), budget.used >> 20,
+      budget.limit >> 20);
+}
+
+void observe(const restart::Event &event) {
+  using restart::Event;
+  if (!instance || event.kind == Event::Protect || event.kind == Event::Close)
+    return;
+  std::lock_guard lock(variablesMutex);
+  Pause pause;
+  if (!isFirstThread)
+    giveUp("a second thread used a store");
+  if (!gaveUpBecause) {
+    instance->memory.escapeExposedGlobals();
+    if (!instance->hasAnalysedMain)
+      instance->memory.escapeNamedGlobals("'main'");
+  }
+
+  // Even a restore that found nothing starts a trace: what the program computes
+  // between there and its first save, a restart computes from the file.
+  bool isSave = event.kind == Event::Save || event.kind == Event::Restore;
+  saves += isSave;
+  for (size_t i = 0; i < event.variableCount; ++i) {
+    TracedVariable &variable =
+        instance->variables.note(event.variables[i], isSave);
+    if (!gaveUpBecause)
+      instance->variables.startTrace(variable);
+  }
+  if (!gaveUpBecause)
+    showProgress();
+}
+
+void explainWholeVariables() {
+  for (const TracedVariable &variable : instance->variables.all()) {
+    const auto &critical = variable.isCritical;
+    if (variable.saves == 0 ||
+        std::find(critical.begin(), critical.end(), false) != critical.end())
+      continue;
+    if (variable.culprit)
+      warn("'%s' is kept whole, as it is within reach of %s",
+           variable.name.c_str(), variable.culprit);
+    else if (variable.wholeBecause)
+      warn("'%s' is kept whole, as %s", variable.name.c_str(),
+           variable.wholeBecause);
+  }
+}
+
+void analyse() {
+  uint64_t nodes = instance->tape.nodes();
+  bool hasDerivatives =
+      instance->variables.finishTraces([] { reportIfDue("sweeping"); });
+  say("traced %" PRIu64 " saves and %" PRIu64 " operations in %.1f s and "
+      "%zu MiB",
+      saves, nodes, now() - startTime, budget.peak >> 20);
+  if (!hasDerivatives)
+    warn("the trace outgrew CKPT_TRACE_MEMORY (%zu MiB), so the mask may keep "
+         "more than it must, and the incomplete derivatives are left out",
+         budget.limit >> 20);
+  explainWholeVariables();
+}
+
+void finish(int status, void *) {
+  if (getpid() != process)
+    return;
+  if (!isFirstThread)
+    giveUp("a second thread ended the program");
+  tracer = nullptr;
+  std::lock_guard lock(variablesMutex);
+  std::fflush(nullptr);
+  if (saves == 0)
+    return warn("the program never saved, so no mask was written");
+
+  if (const char *reason = gaveUpBecause) {
+    warn("the mask keeps every element, as %s", reason);
+    instance->variables.keepAll(reason);
+  } else {
+    analyse();
+  }
+  if (status != 0)
+    warn("the exit status is %d. If the program stopped early, the mask lacks "
+         "what the rest of it reads",
+         status);
+  addToMask(settings.maskPath, instance->variables.all());
+  if (*settings.derivativesPath)
+    writeDerivatives(settings.derivativesPath, instance->variables.all());
+}
+
+/// A handler that is added now runs after the destructors of all images.
+[[gnu::destructor]] void finishLast() {
+  if (instance)
+    on_exit(finish, nullptr);
+}
+
+} // namespace
+
+void start() {
+  if (std::exchange(isStarted, true))
+    return;
+  int savedErrno = errno;
+  isFirstThread = true;
+  settings.read();
+  if (*settings.maskPath) {
+    budget.limit = settings.memoryLimit;
+    process = getpid();
+    startTime = lastReport = now();
+    pthread_atfork([] { giveUp("the program forked"); }, nullptr, nullptr);
+    tracer = instance = new (allocate(sizeof(Tracer))) Tracer;
+  } else {
+    warn("this program was built with --ckpt-analyze, but CKPT_MASK is not "
+         "set, so nothing is traced");
+  }
+  errno = savedErrno;
+}
+
+void giveUp(const char *reason) {
+  const char *none = nullptr;
+  gaveUpBecause.compare_exchange_strong(none, reason);
+  tracer = nullptr;
+}
+
+void noteUntracedCall() {
+  if (instance && !isFirstThread && !gaveUpBecause)
+    giveUp("analysed code ran on a second thread");
+}
+
+void showProgress() { reportIfDue("tracing"); }
+
+} // namespace ckpt::trace
+
+void __ckpt_restart_observe(const ckpt::restart::Event *event) {
+  ckpt::trace::observe(*event);
+}

@@ -1,0 +1,69 @@
+// The protected variables: where their traces start, and what comes of them.
+#ifndef CKPT_RUNTIME_TRACE_VARIABLES_H
+#define CKPT_RUNTIME_TRACE_VARIABLES_H
+
+#include "restart/mask.h"
+#include "restart/observer.h"
+#include "trace/memory.h"
+
+namespace ckpt::trace {
+
+/// All that has been protected under one name.
+struct TracedVariable : restart::Variable {
+  uintptr_t address = 0;
+  uint64_t saves = 0;
+  /// If not null, why all elements are kept.
+  const char *wholeBecause = nullptr;
+  /// If not null, who can reach it.
+  const char *culprit = nullptr;
+  /// Its elements' labels at each save after the tape has filled.
+  Label bareLabels = NoLabel;
+
+  /// The results, for each element. The derivative is the one of the greatest
+  /// magnitude at any save, and is there only if all of them are known.
+  std::vector<bool, Allocator<bool>> isCritical;
+  Vector<double> derivatives;
+
+  bool isFloating() const { return type == CKPT_FLOAT || type == CKPT_DOUBLE; }
+};
+
+class Variables {
+public:
+  Variables(Tape &tape, Memory &memory) : tape(tape), memory(memory) {}
+
+  /// Finds or adds a variable, and counts a save if \p isSave.
+  TracedVariable &note(const restart::ObservedVariable &observed, bool isSave);
+
+  /// A restart may begin here, so each element gets a label of its own. That is
+  /// a copy of its last, so an element that is needed later is needed all
+  /// along.
+  void startTrace(TracedVariable &variable);
+
+  /// Fills in the results, calling \p tick now and then. Returns whether there
+  /// are derivatives.
+  bool finishTraces(void (*tick)());
+  void keepAll(const char *reason);
+
+  const Vector<TracedVariable> &all() const { return variables; }
+
+private:
+  /// Consecutive elements that got consecutive labels.
+  struct Start {
+    uint64_t firstElement;
+    uint32_t variable, count;
+    Label firstLabel;
+  };
+
+  void labelBare(TracedVariable &variable, uint64_t firstElement);
+  bool makeRoomForDerivatives();
+
+  Tape &tape;
+  Memory &memory;
+  Vector<TracedVariable> variables;
+  Map<uint64_t, Vector<uint32_t>> byHashOfName;
+  Vector<Start> starts;
+};
+
+} // namespace ckpt::trace
+
+#endif

@@ -1,0 +1,103 @@
+// Tells the runtime which globals are the module's, and who else can reach
+// them.
+
+#include "trace/hooks.h"
+#include "trace/trace.h"
+
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace ckpt::trace {
+
+/// A constant matters only for the addresses that it holds.
+static bool isObject(const GlobalVariable &GV) {
+  return !GV.isDeclarationForLinker() && GV.getAddressSpace() == 0 &&
+         !GV.getName().starts_with("llvm.") &&
+         !GV.getName().starts_with("ckpt.") &&
+         (!GV.isConstant() || GV.getInitializer()->needsRelocation());
+}
+
+static Reach reachOfUses(const Value &V, const FunctionSet &Traced) {
+  Reach Widest = ByPointer;
+  for (const User *U : V.users()) {
+    if (auto *I = dyn_cast<Instruction>(U)) {
+      if (!Traced.contains(I->getFunction()))
+        return Always;
+    } else if (isa<GlobalAlias>(U)) {
+      Widest = std::max({Widest, ByName, reachOfUses(*U, Traced)});
+    } else if (isa<GlobalValue>(U)) {
+      // The `used` attribute says that assembly may name it.
+      if (U->getName() == "llvm.used" || U->getName() == "llvm.compiler.used")
+        return Always;
+    } else {
+      Widest = std::max(Widest, reachOfUses(*U, Traced));
+    }
+  }
+  return Widest;
+}
+
+static Reach reachOf(const GlobalVariable &GV, const FunctionSet &Traced) {
+  if (GV.hasSection() || (GV.isInterposable() && !GV.hasCommonLinkage()))
+    return Always;
+  return std::max(GV.hasLocalLinkage() ? ByPointer : ByName,
+                  reachOfUses(GV, Traced));
+}
+
+/// With a byte to spare, the end of one global is not the start of another.
+static GlobalVariable *pad(GlobalVariable &GV) {
+  Constant *Padded = ConstantStruct::getAnon(
+      {GV.getInitializer(),
+       ConstantInt::get(Type::getInt8Ty(GV.getContext()), 0)});
+  auto *New = new GlobalVariable(*GV.getParent(), Padded->getType(),
+                                 /*isConstant=*/false, GV.getLinkage(), Padded,
+                                 "", &GV);
+  New->copyAttributesFrom(&GV);
+  New->setComdat(GV.getComdat());
+  New->setAlignment(GV.getParent()->getDataLayout().getPreferredAlign(&GV));
+  New->copyMetadata(&GV, 0);
+  New->takeName(&GV);
+  GV.replaceAllUsesWith(New);
+  GV.eraseFromParent();
+  return New;
+}
+
+/// The linker defines these if the image has any analysed code.
+static Constant *sectionBound(Module &M, StringRef Prefix) {
+  auto *Bound = new GlobalVariable(
+      M, Type::getInt8Ty(M.getContext()), /*isConstant=*/true,
+      GlobalValue::ExternalWeakLinkage, nullptr, Prefix + CodeSection);
+  Bound->setVisibility(GlobalValue::HiddenVisibility);
+  return Bound;
+}
+
+void announceModule(Module &M, const FunctionSet &Traced) {
+  SmallVector<std::pair<GlobalVariable *, Reach>> Objects;
+  for (GlobalVariable &GV : M.globals())
+    if (isObject(GV))
+      Objects.emplace_back(&GV, reachOf(GV, Traced));
+
+  IRBuilder<> B(M.getContext());
+  Function *Constructor = Function::createWithDefaultAttr(
+      FunctionType::get(B.getVoidTy(), false), GlobalValue::InternalLinkage, 0,
+      "ckpt.trace_module", &M);
+  // The runtime finds the image by its return address.
+  Constructor->addFnAttr("disable-tail-calls", "true");
+  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Constructor));
+  hook::Module(B, sectionBound(M, "__start_"), sectionBound(M, "__stop_"),
+               uint64_t(Traced.contains(M.getFunction("main"))));
+
+  for (auto [GV, HowReached] : Objects) {
+    uint64_t Size = M.getDataLayout().getTypeAllocSize(GV->getValueType());
+    if (!GV->isConstant() && HowReached != Always)
+      GV = pad(*GV);
+    Value *Address = GV;
+    if (GV->isThreadLocal())
+      Address = B.CreateThreadLocalAddress(GV);
+    hook::Global(B, Address, Size, uint64_t(HowReached));
+  }
+  B.CreateRetVoid();
+  appendToGlobalCtors(M, Constructor, /*Priority=*/1);
+}
+
+} // namespace ckpt::trace
