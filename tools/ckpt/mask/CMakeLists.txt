@@ -1,1 +1,1 @@
-target_sources(ckpt-tool PRIVATE mask_page.cpp)
+target_sources(ckpt-tool PRIVATE mask.cpp mask_page.cpp masks.cpp picture.cpp)

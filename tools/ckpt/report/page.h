@@ -15,7 +15,8 @@ llvm::Expected<std::string> renderPage(llvm::StringRef Name,
 llvm::Expected<std::string> reportFaults(llvm::StringRef Path);
 
 bool isMask(llvm::StringRef Path);
-llvm::Expected<std::string> reportMask(llvm::StringRef Path);
+llvm::Expected<std::string> reportMask(llvm::StringRef Path,
+                                       llvm::ArrayRef<std::string> Shapes);
 
 } // namespace ckpt::tool
 

@@ -21,12 +21,16 @@ static cl::opt<std::string> Output("o", cl::init("report.html"),
                                    cl::value_desc("file"),
                                    cl::desc("The page (default: report.html)"),
                                    cl::sub(Report), cl::cat(options()));
+static cl::list<std::string>
+    Shapes("shape", cl::value_desc("name=AxB..."),
+           cl::desc("The extents of a mask's variable, outermost first"),
+           cl::sub(Report), cl::cat(options()));
 
 static Expected<ExitStatus> run() {
   if (sys::fs::equivalent(Input, Output))
     return makeError("'" + Output + "' is both the input and the output");
   Expected<std::string> Page =
-      isMask(Input) ? reportMask(Input) : reportFaults(Input);
+      isMask(Input) ? reportMask(Input, Shapes) : reportFaults(Input);
   if (!Page)
     return Page.takeError();
   if (Error Problem = writeFile(Output, *Page))
