@@ -10,6 +10,7 @@ add_library(ckpt_gpu_objects OBJECT
   blocking.cpp
   counters.cpp
   error.cpp
+  extents.cpp
   graph.cpp
   launch.cpp
   layout.cpp
@@ -17,13 +18,14 @@ add_library(ckpt_gpu_objects OBJECT
   registry.cpp
   replicas.cpp
   reporting.cpp
-  resources.cpp)
+  resources.cpp
+  spans.cpp)
 target_include_directories(ckpt_gpu_objects PRIVATE ${include})
 target_include_directories(ckpt_gpu_objects SYSTEM PRIVATE ${CKPT_CUDA_ROOT}/include)
 target_link_libraries(ckpt_gpu_objects PRIVATE ckpt_warnings)
 
 set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu)
-set(kernel_inputs ${kernels} error.h kernels.h layout.h ${include}/ckpt/gpu.hpp)
+set(kernel_inputs ${kernels} error.h kernels.h layout.h spans.h ${include}/ckpt/gpu.hpp)
 
 list(GET CKPT_GPU_ARCHITECTURES 0 oldest)
 set(targets -gencode=arch=compute_${oldest},code=compute_${oldest})

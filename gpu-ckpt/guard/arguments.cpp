@@ -93,11 +93,6 @@ void checkOutput(const Output &output, const std::string &name,
                      std::to_string(output.count) + " elements");
 }
 
-void checkOutputs(const std::vector<Output> &outputs, const Options &options) {
-  for (size_t i = 0; i < outputs.size(); ++i)
-    checkOutput(outputs[i], "output " + std::to_string(i), options);
-}
-
 void checkOptions(const Options &options, const Work &work) {
   require(options.max_retries >= 0, "the number of retries is negative");
   require(std::isfinite(options.tolerance) && options.tolerance >= 0,

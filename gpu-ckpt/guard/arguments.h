@@ -24,7 +24,6 @@ void checkDeviceMemory(const void *pointer, const std::string &name);
 void checkOutput(const Output &output, const std::string &name,
                  const Options &options);
 void checkOptions(const Options &options, const Work &work);
-void checkOutputs(const std::vector<Output> &outputs, const Options &options);
 
 } // namespace ckpt::gpu::detail
 

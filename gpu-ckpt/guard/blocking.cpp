@@ -10,13 +10,19 @@
 namespace ckpt::gpu::detail {
 namespace {
 
-Tally readTally(const Replicas &replicas, Stream stream) {
-  Tally tally = {};
-  check(cudaMemcpyAsync(&tally, &replicas.progress()->attempt, sizeof tally,
+/// Runs a step that executes the body, and waits for what it found.
+Tally take(void (Replicas::*step)(Stream), Replicas &replicas, Stream stream) {
+  replicas.recordInputs(stream);
+  (replicas.*step)(stream);
+  replicas.verifyInputs(stream);
+  Progress progress = {};
+  check(cudaMemcpyAsync(&progress, replicas.progress(), sizeof progress,
                         cudaMemcpyDeviceToHost, stream),
         "finish the guarded work");
   check(cudaStreamSynchronize(stream), "finish the guarded work");
-  return tally;
+  if (progress.damage)
+    throw damagedInput();
+  return progress.attempt;
 }
 
 /// Returns whether a vote held.
@@ -25,11 +31,9 @@ bool attemptUntilSettled(Replicas &replicas, const Options &options,
   Stream stream = options.stream;
   replicas.backUp(stream);
   do {
-    replicas.runAndCompare(stream);
-    if (!readTally(replicas, stream).differs)
+    if (!take(&Replicas::runAndCompare, replicas, stream).differs)
       return true;
-    replicas.vote(stream);
-    Tally tally = readTally(replicas, stream);
+    Tally tally = take(&Replicas::vote, replicas, stream);
     announceFault(options.name, tally);
     if (!tally.undecided) {
       report.corrected = tally.outvoted;
@@ -45,9 +49,9 @@ bool attemptUntilSettled(Replicas &replicas, const Options &options,
 
 } // namespace
 
-void runBlocking(const std::vector<Output> &outputs, const Work &work,
+void runBlocking(const Extents &extents, const Work &work,
                  const Options &options, Report &report) {
-  Replicas replicas(outputs, work, options);
+  Replicas replicas(extents, work, options);
   auto book = [&] {
     report.executions = replicas.executions();
     count(report, replicas.backupBytes());
@@ -67,8 +71,8 @@ void runBlocking(const std::vector<Output> &outputs, const Work &work,
   book();
 }
 
-Report run(const std::vector<Output> &outputs, const Work &work,
-           const Options &options) {
+Report run(const std::vector<Output> &outputs, const std::vector<Input> &inputs,
+           const Work &work, const Options &options) {
   ObservedGuard observed;
   Report report;
   report.earlier_error = work.earlierError;
@@ -80,12 +84,17 @@ Report run(const std::vector<Output> &outputs, const Work &work,
                   "guard waits for its vote, which a capturing stream cannot "
                   "give; use guard_async");
     checkOptions(options, work);
-    checkOutputs(outputs, options);
-    runBlocking(outputs, work, options, report);
+    runBlocking(extentsOf(outputs, inputs, options), work, options, report);
   } catch (const Error &error) {
     error.describeIn(report);
   }
   return report;
+}
+
+/// For objects whose Options end before `inputs`.
+Report run(const std::vector<Output> &outputs, const Work &work,
+           const Options &options) {
+  return run(outputs, {}, work, options);
 }
 
 } // namespace ckpt::gpu::detail

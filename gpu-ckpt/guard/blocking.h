@@ -2,12 +2,12 @@
 #ifndef CKPT_GPU_GUARD_BLOCKING_H
 #define CKPT_GPU_GUARD_BLOCKING_H
 
-#include <ckpt/gpu.hpp>
+#include "extents.h"
 
 namespace ckpt::gpu::detail {
 
 /// Takes checked arguments. Fills in `report` even if it throws.
-void runBlocking(const std::vector<Output> &outputs, const Work &work,
+void runBlocking(const Extents &extents, const Work &work,
                  const Options &options, Report &report);
 
 } // namespace ckpt::gpu::detail

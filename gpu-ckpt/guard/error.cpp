@@ -54,6 +54,14 @@ void check(cudaError_t result, const char *action, Status otherwise) {
   throw Error(status, message, result);
 }
 
+Error damagedInput() {
+  return {Status::input_damaged,
+          "memory that the kernel must not write changed while it ran, so the "
+          "outputs were rolled back; a fault has corrupted an address, the "
+          "outputs omit something that it writes, or other work writes the "
+          "same memory (give the extents, or set CKPT_GPU_CHECK_INPUTS=0)"};
+}
+
 bool succeeded(cudaError_t result) {
   if (result != cudaSuccess)
     cudaGetLastError();

@@ -25,6 +25,8 @@ struct Error : std::runtime_error {
 void check(cudaError_t result, const char *action,
            Status otherwise = Status::cuda_error);
 
+Error damagedInput();
+
 /// For a call that may fail: keeps its error from cudaGetLastError.
 bool succeeded(cudaError_t result);
 

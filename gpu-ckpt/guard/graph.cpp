@@ -84,6 +84,7 @@ cudaGraph_t appendConditional(Stream stream, cudaGraphConditionalNodeType type,
 void appendGuard(Stream stream, Replicas &replicas, const Options &options) {
   Progress *progress = replicas.progress();
   replicas.backUp(stream);
+  replicas.recordInputs(stream);
   cudaGraphConditionalHandle again = makeCondition(stream, true);
   cudaGraph_t loop = appendConditional(stream, cudaGraphCondTypeWhile, again);
   cudaGraph_t onDifference = nullptr;
@@ -99,6 +100,10 @@ void appendGuard(Stream stream, Replicas &replicas, const Options &options) {
     replicas.vote(body);
     replicas.rollBack(body, &progress->attempt.undecided);
   });
+  if (replicas.watchesInputs()) {
+    replicas.verifyInputs(stream);
+    replicas.rollBack(stream, &progress->damage);
+  }
 }
 
 /// Half a guard is a loop that never ends. So a failure invalidates the
@@ -148,8 +153,12 @@ void publish(void *share) {
   Report report;
   report.executions = progress.executions;
   report.rollbacks = progress.rollbacks;
-  report.corrected = progress.corrected;
-  giveVerdict(report, progress.ok);
+  if (progress.damage) {
+    damagedInput().describeIn(report);
+  } else {
+    report.corrected = progress.corrected;
+    giveVerdict(report, progress.ok);
+  }
   count(report, outcome.backupBytes);
   {
     std::lock_guard lock(outcome.mutex);
@@ -184,13 +193,13 @@ Share *shareWithGraph(Stream stream, const Share &outcome) {
 
 } // namespace
 
-void enqueueGraph(const std::vector<Output> &outputs, const Work &work,
+void enqueueGraph(const Extents &extents, const Work &work,
                   const Options &options, const Share &outcome) {
   RelaxedCapture relaxed;
   Stream stream = options.stream;
-  bool isEmpty = Layout(outputs).bytes == 0;
+  bool isEmpty = bytesIn(spansOf(extents.outputs)) == 0;
   Work strict = isEmpty ? work : insistingOnCapture(work);
-  Replicas replicas(outputs, strict, options);
+  Replicas replicas(extents, strict, options);
   outcome->name = options.name ? options.name : "";
   outcome->backupBytes = replicas.backupBytes();
   outcome->mailbox = takeMailbox();
@@ -210,7 +219,8 @@ void enqueueGraph(const std::vector<Output> &outputs, const Work &work,
       "enqueue the report");
 }
 
-Pending enqueue(const std::vector<Output> &outputs, const Work &work,
+Pending enqueue(const std::vector<Output> &outputs,
+                const std::vector<Input> &inputs, const Work &work,
                 const Options &options) {
   ObservedGuard observed;
   auto outcome = std::make_shared<Outcome>();
@@ -221,12 +231,17 @@ Pending enqueue(const std::vector<Output> &outputs, const Work &work,
   try {
     isCapturing(options.stream);
     checkOptions(options, work);
-    checkOutputs(outputs, options);
-    enqueueGraph(outputs, work, options, outcome);
+    enqueueGraph(extentsOf(outputs, inputs, options), work, options, outcome);
   } catch (const Error &error) {
     error.describeIn(outcome->report);
   }
   return Pending(outcome);
+}
+
+/// For objects whose Options end before `inputs`.
+Pending enqueue(const std::vector<Output> &outputs, const Work &work,
+                const Options &options) {
+  return enqueue(outputs, {}, work, options);
 }
 
 } // namespace detail

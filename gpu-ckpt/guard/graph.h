@@ -1,14 +1,16 @@
 // A guard as a CUDA graph, so that the device decides on retries:
 //
-//   back up
+//   back up, checksum the inputs
 //   WHILE again:
 //     run, compare
 //     IF they differ: third run for dmr, vote, roll back if that failed
 //     again = the vote failed, and retries are left
+//   checksum the inputs, and roll back if they changed
 //   copy the counts to the host, and report them from a host function
 #ifndef CKPT_GPU_GUARD_GRAPH_H
 #define CKPT_GPU_GUARD_GRAPH_H
 
+#include "extents.h"
 #include "resources.h"
 
 #include <mutex>
@@ -28,7 +30,7 @@ struct Outcome {
 };
 
 /// Takes checked arguments. If it throws, the outputs are not touched.
-void enqueueGraph(const std::vector<Output> &outputs, const Work &work,
+void enqueueGraph(const Extents &extents, const Work &work,
                   const Options &options,
                   const std::shared_ptr<Outcome> &outcome);
 

@@ -16,6 +16,22 @@ constexpr unsigned ChunkSize = sizeof(uint4);
 constexpr unsigned MaxPieces = 8;
 constexpr size_t MaxBlocks = 0x7fffffff;
 
+/// The threads that share a tile. The host executor is slow to run a warp in
+/// step, so there one thread has it all.
+#if defined(CKPT_GPU_HOST) && !defined(CKPT_GPU_WHOLE_WARPS)
+constexpr unsigned Lanes = 1;
+#else
+constexpr unsigned Lanes = 32;
+#endif
+constexpr unsigned ChecksumTile = 16384;
+
+using Word = unsigned long long;
+
+struct Checksum {
+  Word *sum;
+  bool subtracts;
+};
+
 /// The pieces of one launch. Piece i has the blocks from firstBlock[i] on.
 struct Batch {
   Piece pieces[MaxPieces];
@@ -102,7 +118,47 @@ __device__ bool agree(const Piece &piece, Place a, Place b, size_t begin,
   return agreeAs<char>(piece, a, b, begin, end, ballot);
 }
 
+/// A bijection for each address, so a change to one word always shows in a sum.
+__device__ Word mix(Word word, const void *address) {
+  word ^= uintptr_t(address) * 0x9e3779b97f4a7c15;
+  word = (word ^ word >> 32) * 0xd6e8feb86659fd93;
+  return word ^ word >> 32;
+}
+
+__device__ Word sumOverLanes(Word value) {
+  for (unsigned distance = Lanes / 2; distance; distance /= 2)
+    value += __shfl_xor_sync(~0U, value, distance);
+  return value;
+}
+
 } // namespace
+
+__global__ void __launch_bounds__(BlockSize)
+    sumTiles(const __grid_constant__ Batch batch, const Checksum checksum) {
+  size_t thread;
+  Piece piece = locate(batch, thread);
+  constexpr unsigned Chunks = ChecksumTile / ChunkSize;
+  size_t first = thread / Lanes * Chunks;
+  if (Chunk(piece, first).begin >= piece.bytes)
+    return;
+  Word sum = 0;
+  for (unsigned i = thread % Lanes; i < Chunks; i += Lanes) {
+    Chunk chunk(piece, first + i);
+    const char *address = piece.data + chunk.begin;
+    if (chunk.isWhole()) {
+      auto words = at<ulonglong2>(piece, InPlace, chunk.begin);
+      sum += mix(words.x, address) + mix(words.y, address + sizeof(Word));
+    } else if (chunk.begin < chunk.end) {
+      for (; address < piece.data + chunk.end; ++address)
+        sum += mix(*address, address);
+    } else {
+      break;
+    }
+  }
+  sum = sumOverLanes(sum);
+  if (thread % Lanes == 0)
+    atomicAdd(checksum.sum, checksum.subtracts ? -sum : sum);
+}
 
 __global__ void __launch_bounds__(BlockSize)
     moveChunks(const __grid_constant__ Batch batch, const Move move) {
@@ -206,6 +262,11 @@ size_t chunksOf(const Piece &piece) {
          ChunkSize;
 }
 
+size_t summersOf(const Piece &piece) {
+  constexpr unsigned Chunks = ChecksumTile / ChunkSize;
+  return (chunksOf(piece) + Chunks - 1) / Chunks * Lanes;
+}
+
 size_t elementsOf(const Piece &piece) {
   return piece.bytes / piece.elementSize;
 }
@@ -241,6 +302,10 @@ void compare(const Layout &layout, const Ballot &ballot, Stream stream) {
 
 void vote(const Layout &layout, const Ballot &ballot, Stream stream) {
   launchOver(layout, elementsOf, voteOnElements, ballot, stream);
+}
+
+void checksum(const Layout &layout, Word *sum, bool subtracts, Stream stream) {
+  launchOver(layout, summersOf, sumTiles, Checksum{sum, subtracts}, stream);
 }
 
 void decideOnVote(Progress *progress, cudaGraphConditionalHandle needsVote,

@@ -19,10 +19,13 @@ struct Tally {
   unsigned long long notAddress; ///< Inverted, so that the largest is lowest.
 };
 
-/// The state of a guard whose retries the device decides.
+/// The state of a guard. The counts are kept here if the device decides on
+/// retries.
 struct Progress {
   Tally attempt, total;
   unsigned long long executions, rollbacks, corrected, ok;
+  /// The inputs' checksum before the executions, less that after them.
+  unsigned long long damage;
 };
 
 /// One pass over the outputs, which reads each source byte once.
@@ -52,6 +55,10 @@ void compare(const Layout &layout, const Ballot &ballot, Stream stream);
 
 /// Leaves each element's majority in the outputs, and counts the dissent.
 void vote(const Layout &layout, const Ballot &ballot, Stream stream);
+
+/// Adds the checksum of `layout` to `sum`, or takes it away.
+void checksum(const Layout &layout, unsigned long long *sum, bool subtracts,
+              Stream stream);
 
 /// Sets `needsVote` from Tally::differs.
 void decideOnVote(Progress *progress, cudaGraphConditionalHandle needsVote,

@@ -15,89 +15,6 @@
 namespace ckpt::gpu::detail {
 namespace {
 
-static_assert(uint32_t(abi::Element::Float) == uint32_t(Element::float32) &&
-              uint32_t(abi::Element::Double) == uint32_t(Element::float64));
-
-/// All of `whole`, in elements that line up with `given`. Bytes left over at
-/// either end are outputs too.
-void addWhole(const Output &given, Allocation whole,
-              std::vector<Output> &outputs) {
-  size_t size = given.element_size;
-  size_t head = size_t(beginOf(given) - whole.begin) % size;
-  size_t rest = whole.end - whole.begin - head, tail = rest % size;
-  outputs.push_back({whole.begin + head, rest / size, size, given.element});
-  if (head)
-    outputs.push_back({whole.begin, 1, head});
-  if (tail)
-    outputs.push_back({whole.end - tail, 1, tail});
-}
-
-Allocation variableOf(const void *handle) {
-  void *address = nullptr;
-  size_t bytes = 0;
-  check(cudaGetSymbolAddress(&address, handle), "find a device variable");
-  check(cudaGetSymbolSize(&bytes, handle), "find a device variable's size");
-  return {static_cast<char *>(address), static_cast<char *>(address) + bytes};
-}
-
-void resolve(const abi::Output &given, const Options &options,
-             std::vector<Output> &outputs) {
-  std::string name = std::string("output '") + given.name + "'";
-  Output output = {const_cast<void *>(given.data), given.count,
-                   std::max<size_t>(given.elementSize, 1),
-                   Element(given.element)};
-  bool isWhole = given.count == abi::WholeAllocation;
-  if (given.isVariable) {
-    Allocation variable = variableOf(given.data);
-    output.data = variable.begin;
-    if (isWhole)
-      return addWhole(output, variable, outputs);
-    if (output.count > (variable.end - variable.begin) / output.element_size)
-      throw Error(Status::invalid_argument,
-                  name + " runs past the end of its variable");
-  } else if (!given.data) {
-    return;
-  } else if (isWhole) {
-    checkDeviceMemory(given.data, name);
-    std::optional<Allocation> allocation = allocationOf(given.data);
-    if (!allocation)
-      throw Error(Status::invalid_argument,
-                  name + " is in no allocation of known size; give its "
-                         "extent, as in out(p[0:count])");
-    return addWhole(output, *allocation, outputs);
-  } else {
-    checkOutput(output, name, options);
-  }
-  outputs.push_back(output);
-}
-
-char *pointerIn(const abi::Launch &launch, const abi::PointerSlot &slot) {
-  char *pointer = nullptr;
-  std::memcpy(&pointer,
-              static_cast<char *>(launch.arguments[slot.argument]) +
-                  slot.offset,
-              sizeof pointer);
-  return pointer;
-}
-
-void checkWrittenSlots(const abi::Launch &launch,
-                       const std::vector<Output> &outputs) {
-  for (size_t i = 0; i < launch.slotCount; ++i) {
-    const abi::PointerSlot &slot = launch.slots[i];
-    char *pointer = pointerIn(launch, slot);
-    auto holdsIt = [&](const Output &output) {
-      return pointer == output.data ||
-             (pointer > output.data && pointer < endOf(output));
-    };
-    if (slot.isWritten && pointer &&
-        std::none_of(outputs.begin(), outputs.end(), holdsIt))
-      throw Error(Status::invalid_argument,
-                  "the kernel writes through argument " +
-                      std::to_string(slot.argument + 1) +
-                      ", which lies in no output; add it to the out clause");
-  }
-}
-
 /// A kernel may read around an output, where a copy holds nothing, or into it
 /// from a pointer outside. Neither can happen if each output is a whole
 /// allocation, and each pointer clearly belongs to one allocation.
@@ -184,20 +101,11 @@ bool guardLaunch(const abi::Launch &launch, Failure &failure) {
   RelaxedCapture relaxed;
   bool captured = isCapturing(options.stream);
   checkOptions(options, work);
-  std::vector<Output> outputs;
-  for (size_t i = 0; i < launch.outputCount; ++i)
-    resolve(launch.outputs[i], options, outputs);
-  for (size_t i = 0; i < launch.variableCount; ++i)
-    if (std::none_of(launch.outputs, launch.outputs + launch.outputCount,
-                     [&](const abi::Output &named) {
-                       return named.data == launch.variables[i].data;
-                     }))
-      resolve(launch.variables[i], options, outputs);
-  checkWrittenSlots(launch, outputs);
-  options.overlap = canOverlap(launch, outputs);
+  Extents extents = extentsOf(launch, options);
+  options.overlap = canOverlap(launch, extents.outputs);
 
   if (!captured) {
-    runBlocking(outputs, work, options, failure.report);
+    runBlocking(extents, work, options, failure.report);
     return failure.report.ok;
   }
   auto outcome = std::make_shared<Outcome>();
@@ -205,7 +113,7 @@ bool guardLaunch(const abi::Launch &launch, Failure &failure) {
                         line = launch.line](const Report &report) {
     announceFailure({kernel, file, line, report});
   };
-  enqueueGraph(outputs, work, options, outcome);
+  enqueueGraph(extents, work, options, outcome);
   return true;
 }
 

@@ -76,7 +76,25 @@ void cut(const Range &range, Outputs::const_iterator first,
   }
 }
 
+Outputs asBytes(const Spans &spans) {
+  Outputs outputs;
+  outputs.reserve(spans.size());
+  for (Span span : spans)
+    outputs.push_back({span.data(), span.bytes()});
+  return outputs;
+}
+
 } // namespace
+
+Spans spansOf(const Outputs &outputs) {
+  Spans spans;
+  spans.reserve(outputs.size());
+  for (const Output &output : outputs)
+    spans.push_back(Span::at(output.data, output.count * output.element_size));
+  return spans;
+}
+
+Layout::Layout(const Spans &spans) : Layout(asBytes(spans)) {}
 
 Layout::Layout(std::vector<Output> outputs) {
   outputs.erase(std::remove_if(outputs.begin(), outputs.end(),

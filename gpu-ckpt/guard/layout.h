@@ -3,6 +3,8 @@
 #ifndef CKPT_GPU_GUARD_LAYOUT_H
 #define CKPT_GPU_GUARD_LAYOUT_H
 
+#include "spans.h"
+
 #include <ckpt/gpu.hpp>
 
 namespace ckpt::gpu::detail {
@@ -26,6 +28,7 @@ struct Piece : Range {
 struct Layout {
   /// The outputs must not wrap around the address space.
   explicit Layout(std::vector<Output> outputs);
+  explicit Layout(const Spans &spans);
 
   /// The range that holds `pointer`, or null.
   const Range *find(const void *pointer) const;
@@ -42,6 +45,7 @@ inline char *beginOf(const Output &output) {
 inline char *endOf(const Output &output) {
   return beginOf(output) + output.count * output.element_size;
 }
+Spans spansOf(const std::vector<Output> &outputs);
 
 } // namespace ckpt::gpu::detail
 

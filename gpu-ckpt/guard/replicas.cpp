@@ -29,9 +29,10 @@ LaunchResult callBody(const Work &work, const Execution &execution) {
 
 bool Replicas::isExecuting() { return bodies != 0; }
 
-Replicas::Replicas(const std::vector<Output> &outputs, const Work &work,
+Replicas::Replicas(const Extents &extents, const Work &work,
                    const Options &options)
-    : work(work), options(options), layout(outputs),
+    : work(work), options(options), layout(extents.outputs),
+      watched(without(extents.watched, spansOf(extents.outputs))),
       scratch(Copies * layout.copyBytes + sizeof(Progress), options.stream),
       backup(copy(0)), first(copy(1)), second(copy(2)) {}
 
@@ -148,6 +149,14 @@ void Replicas::rollBack(Stream stream, const unsigned long long *onlyIf) {
   Move move = spread(backup, InPlace);
   move.onlyIf = onlyIf;
   kernels::move(layout, move, stream);
+}
+
+void Replicas::recordInputs(Stream stream) {
+  kernels::checksum(watched, &progress()->damage, false, stream);
+}
+
+void Replicas::verifyInputs(Stream stream) {
+  kernels::checksum(watched, &progress()->damage, true, stream);
 }
 
 void Replicas::abandon(Stream stream) {

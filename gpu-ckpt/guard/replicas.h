@@ -12,6 +12,7 @@
 #ifndef CKPT_GPU_GUARD_REPLICAS_H
 #define CKPT_GPU_GUARD_REPLICAS_H
 
+#include "extents.h"
 #include "resources.h"
 
 namespace ckpt::gpu::detail {
@@ -19,8 +20,7 @@ namespace ckpt::gpu::detail {
 class Replicas {
 public:
   /// The arguments must have been checked, and must outlive this.
-  Replicas(const std::vector<Output> &outputs, const Work &work,
-           const Options &options);
+  Replicas(const Extents &extents, const Work &work, const Options &options);
 
   /// Also clears progress().
   void backUp(Stream stream);
@@ -30,11 +30,16 @@ public:
   void vote(Stream stream);
   /// Makes all as it was after backUp; if given, only when `onlyIf` is set.
   void rollBack(Stream stream, const unsigned long long *onlyIf = nullptr);
+  /// Executions between these two leave Progress::damage zero, unless they
+  /// change what is watched.
+  void recordInputs(Stream stream);
+  void verifyInputs(Stream stream);
   /// Restores the outputs after a step has thrown.
   void abandon(Stream stream);
 
   Progress *progress() const;
   size_t backupBytes() const { return layout.bytes; }
+  bool watchesInputs() const { return watched.bytes != 0; }
   uint64_t executions() const { return launched; }
 
   void *redirect(void *pointer, Place copy);
@@ -54,7 +59,7 @@ private:
 
   const Work &work;
   const Options &options;
-  Layout layout;
+  Layout layout, watched;
   Scratch scratch;
   char *backup, *first, *second;
   std::vector<OwnedStream> sideStreams;

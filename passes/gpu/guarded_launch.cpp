@@ -25,6 +25,7 @@
 
 using namespace llvm;
 using ckpt::gpu::abi::Launch;
+using ckpt::gpu::abi::LaunchWithInputs;
 using ckpt::gpu::abi::Output;
 using ckpt::gpu::abi::WholeAllocation;
 
@@ -38,7 +39,8 @@ constexpr int64_t PlannedRetries = 3;
 struct Request {
   /// A stub calls this, so that a file with no pragma needs no library.
   void (*Run)(const Launch *);
-  Launch Guarded;
+  /// A stub knows only of the Launch that this starts with.
+  LaunchWithInputs Guarded;
 };
 
 /// An abi::Output.
@@ -246,11 +248,17 @@ void abortIfUnanswered(const PragmaSite &Site) {
 void emitRequest(const PragmaSite &Site, const KernelTable &Kernels) {
   Emitter E(Site.Launch);
   Value *Made = E.allocate(sizeof(Request));
-  E.set(
-      Made, offsetof(Request, Run),
-      E.M.getOrInsertFunction("__ckpt_gpu_launch", E.getVoidTy(), E.getPtrTy())
-          .getCallee());
   Value *Guarded = E.at(Made, offsetof(Request, Guarded));
+  SmallVector<OutputValues> Inputs;
+  for (const ClauseItem &Item : Site.Ins)
+    if (Item.isPointer() || Kernels.findShadow(Item.data()))
+      addNamedOutput(E, Item, Kernels, Inputs);
+  if (!Inputs.empty())
+    E.setOutputs(Guarded, Inputs, offsetof(LaunchWithInputs, inputs));
+  StringRef Run =
+      Inputs.empty() ? "__ckpt_gpu_launch" : "__ckpt_gpu_launch_with_inputs";
+  E.set(Made, offsetof(Request, Run),
+        E.M.getOrInsertFunction(Run, E.getVoidTy(), E.getPtrTy()).getCallee());
   E.set(Guarded, offsetof(Launch, file), Site.file());
   E.set(Guarded, offsetof(Launch, line), Site.line());
   E.set(Guarded, offsetof(Launch, isTmr), Site.isTmr());

@@ -33,6 +33,13 @@ enum class Mode {
   tmr, ///< Three executions.
 };
 
+/// Memory that the guarded work must leave as it is.
+struct Input {
+  const void *data = nullptr;
+  size_t count = 0;
+  size_t element_size = 1;
+};
+
 struct Options {
   Mode mode = Mode::dmr;
   int max_retries = 3;
@@ -45,6 +52,8 @@ struct Options {
   /// must reach the outputs only through Execution::redirect.
   bool overlap = false;
   const char *name = nullptr; ///< For messages and callbacks.
+  /// Checksummed before and after the executions. They may overlap the outputs.
+  std::vector<Input> inputs = {};
 };
 
 /// How elements are compared when there is a tolerance.
@@ -68,6 +77,9 @@ enum class Status {
   device_lost, ///< A sticky error. Only now are the outputs not restored.
   cuda_error,  ///< Another CUDA call failed.
   pending,     ///< A captured guard whose graph has not run yet.
+  /// An input changed while the work ran. The outputs are restored, but the
+  /// input cannot be.
+  input_damaged,
 };
 
 struct Report {
@@ -212,9 +224,10 @@ template <class F> Work makeWork(F &body) {
   return {launch, takesExecution<F>, ckptTakeLastCudaError()};
 }
 
-Report run(const std::vector<Output> &outputs, const Work &work,
-           const Options &options);
-Pending enqueue(const std::vector<Output> &outputs, const Work &work,
+Report run(const std::vector<Output> &outputs, const std::vector<Input> &inputs,
+           const Work &work, const Options &options);
+Pending enqueue(const std::vector<Output> &outputs,
+                const std::vector<Input> &inputs, const Work &work,
                 const Options &options);
 
 } // namespace detail
@@ -227,6 +240,10 @@ template <class T> Output output(T *data, size_t count) {
           sizeof(T), detail::elementOf<Plain>};
 }
 
+template <class T> Input input(const T *data, size_t count) {
+  return {data, count, sizeof(T)};
+}
+
 /// Calls `body` once per execution, and returns when the outputs are settled.
 ///
 /// A body with no parameter may launch on any stream, so the guard waits for
@@ -237,7 +254,7 @@ template <class T> Output output(T *data, size_t count) {
 template <class F>
 Report guard(const std::vector<Output> &outputs, F &&body,
              const Options &options = {}) {
-  return detail::run(outputs, detail::makeWork(body), options);
+  return detail::run(outputs, options.inputs, detail::makeWork(body), options);
 }
 
 /// Puts the whole guard on Options::stream, which may be capturing, and returns
@@ -249,7 +266,8 @@ Pending guard_async(const std::vector<Output> &outputs, F &&body,
   static_assert(detail::takesExecution<F>,
                 "the body of guard_async must take a const Execution & and "
                 "launch on its stream");
-  return detail::enqueue(outputs, detail::makeWork(body), options);
+  return detail::enqueue(outputs, options.inputs, detail::makeWork(body),
+                         options);
 }
 
 } // namespace ckpt::gpu

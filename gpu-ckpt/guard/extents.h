@@ -1,0 +1,28 @@
+// The memory that one guard looks after.
+#ifndef CKPT_GPU_GUARD_EXTENTS_H
+#define CKPT_GPU_GUARD_EXTENTS_H
+
+#include "../abi.h"
+#include "spans.h"
+
+#include <ckpt/gpu.hpp>
+
+namespace ckpt::gpu::detail {
+
+struct Extents {
+  /// Backed up, and voted on.
+  std::vector<Output> outputs;
+  /// Must not change, except where it is an output too.
+  Spans watched;
+};
+
+/// These check what they are given, and throw an Error.
+Extents extentsOf(const std::vector<Output> &outputs,
+                  const std::vector<Input> &inputs, const Options &options);
+Extents extentsOf(const abi::Launch &launch, const Options &options);
+
+char *pointerIn(const abi::Launch &launch, const abi::PointerSlot &slot);
+
+} // namespace ckpt::gpu::detail
+
+#endif
