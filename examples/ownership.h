@@ -7,6 +7,7 @@
 #include <ckpt/ckpt.h>
 
 #include <atomic>
+#include <chrono>
 #include <thread>
 #include <vector>
 
@@ -42,6 +43,11 @@ public:
 private:
   std::vector<std::atomic<const Claims *> *> held;
 };
+
+/// Lets the other threads run, even on one busy core.
+CKPT_UNTRACKED inline void nap(int microseconds = 20) {
+  std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
+}
 
 /// Calls work(i) for each i below `count`. Threads take them in order.
 template <class Work> void inParallel(int count, Work work) {

@@ -10,8 +10,8 @@
 #include <array>
 #include <cstdio>
 
-constexpr int Iterations = 5000;
-using Cells = std::array<Owned<unsigned>, 256>;
+constexpr int Iterations = 1000;
+using Cells = std::array<Owned<unsigned>, 64>;
 
 /// Each cell says which comes next. Returns false on a conflict.
 static bool iterate(Cells &cells, int i, Claims &claims) {
@@ -22,6 +22,7 @@ static bool iterate(Cells &cells, int i, Claims &claims) {
       return false;
     carried = *cell = (*cell + carried) * 2654435761U;
   }
+  nap(); // Stands for long work, during which conflicts can happen.
   return true;
 }
 
@@ -34,7 +35,7 @@ static bool mayCommit(int i) {
   for (int turn = oldest; turn != i; turn = oldest) {
     if (blocked == turn)
       return false;
-    std::this_thread::yield();
+    nap();
   }
   return true;
 }
@@ -58,7 +59,7 @@ int main() {
       if (oldest == i)
         blocked = i;
       do
-        std::this_thread::yield();
+        nap();
       while (oldest != i);
     }
     oldest++;

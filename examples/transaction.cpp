@@ -10,7 +10,7 @@
 #include <array>
 #include <cstdio>
 
-constexpr int Payments = 2000;
+constexpr int Payments = 1000;
 
 struct Account {
   long balance = 1000;
@@ -27,7 +27,7 @@ static bool pay(Bank &bank, int payment, Claims &claims) {
   from->balance -= amount;
   from->history.push_back(payment);
 
-  std::this_thread::yield(); // Makes conflicts likely, even on one core.
+  nap(); // Makes conflicts likely.
   Account *to = claims.claim(bank[payment * 7 % 19 % bank.size()]);
   if (!to)
     return false;
@@ -52,8 +52,7 @@ int main() {
   inParallel(Payments, [](int payment) {
     // Waiting longer each time keeps two payments from colliding for ever.
     for (int tries = 1; !transact(parallel, payment); tries++, rollbacks++)
-      std::this_thread::sleep_for(
-          std::chrono::microseconds((1 + payment % 8) * tries));
+      nap((1 + payment % 8) * tries);
   });
 
   for (int payment : commitOrder) {
