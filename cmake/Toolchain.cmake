@@ -39,9 +39,11 @@ find_program(CKPT_CLANG clang
 find_program(CKPT_CLANGXX clang++
   PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 
-# For plugins.
+# Each plugin also gets a check of the LLVM that loads it.
 add_library(ckpt_llvm INTERFACE)
-target_sources(ckpt_llvm INTERFACE ${PROJECT_SOURCE_DIR}/passes/support/wrong_llvm.cpp)
+set(is_plugin $<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>)
+target_sources(ckpt_llvm INTERFACE
+  $<${is_plugin}:${PROJECT_SOURCE_DIR}/passes/support/wrong_llvm.cpp>)
 target_include_directories(ckpt_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(ckpt_llvm INTERFACE LLVM)
 

@@ -128,7 +128,7 @@ add_executable(sorting-bench
   report/measure.cpp report/options.cpp report/results.cpp report/table.cpp
   report/worker.cpp)
 target_include_directories(sorting-bench PRIVATE ${source_dir})
-target_compile_definitions(sorting-bench PRIVATE
+target_compile_definitions(sorting-bench PRIVATE CKPT_VERSION="${PROJECT_VERSION}"
   SORTING_BENCH_BUILD_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(sorting-bench PRIVATE ckpt_llvm ckpt_warnings)
 add_dependencies(sorting-bench sorting-bench-workers)

@@ -117,6 +117,9 @@ template <typename T> T valueOr(const cl::opt<T> &option, T ifQuick) {
 
 llvm::Expected<Options> parseOptions(int argc, char **argv) {
   cl::HideUnrelatedOptions(category);
+  cl::SetVersionPrinter([](llvm::raw_ostream &out) {
+    out << "sorting-bench " CKPT_VERSION "\n";
+  });
   if (!cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs()))
     return llvm::createStringError("see --help for the options");
 
