@@ -12,6 +12,7 @@ add_library(ckpt_trace STATIC
   settings.cpp
   shadow.cpp
   tape.cpp
+  threads.cpp
   tracer.cpp
   variables.cpp)
 target_include_directories(ckpt_trace PRIVATE ..)

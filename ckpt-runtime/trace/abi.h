@@ -49,6 +49,10 @@ void __ckpt_trace_errno(CKPT_LABEL label);
 CKPT_LABEL __ckpt_trace_load(void *address, uint64_t size);
 void __ckpt_trace_store(void *address, uint64_t size, CKPT_LABEL label);
 
+/// No other thread is traced between these, which enclose an atomic access.
+void __ckpt_trace_lock();
+void __ckpt_trace_unlock();
+
 /// Locals form a stack: __ckpt_trace_leave ends those added since its mark.
 uint64_t __ckpt_trace_mark();
 void __ckpt_trace_local(void *address, uint64_t size);

@@ -16,11 +16,11 @@ struct Slot {
 };
 /// Any further scalars count as output.
 constexpr uint32_t SlotCount = 256;
-Slot slots[SlotCount];
+__thread Slot slots[SlotCount];
 
 /// Set from a call of an analysed function until that is entered.
-bool isCalling;
-const char *culprit;
+__thread bool isCalling;
+__thread const char *culprit;
 
 /// A handler may interrupt the tracer anywhere, so none can be traced.
 std::atomic<uintptr_t> handlers[NSIG];
@@ -36,7 +36,7 @@ bool isHandler(uintptr_t function) {
 extern "C" {
 
 uint32_t __ckpt_trace_call(void *callee, const char *name) {
-  Tracer *t = tracer;
+  Turn t;
   if (!t)
     return false;
   culprit = name;
@@ -53,18 +53,15 @@ uint32_t __ckpt_trace_enter(void *self) {
     giveUp("a signal handler ran");
   if (tracer)
     return std::exchange(isCalling, false);
-  noteUntracedCall();
+  noteThread();
   return false;
 }
 
 void __ckpt_trace_pass(uint32_t isAnalysed, uint32_t slot, Label label,
                        uint64_t bits) {
-  Tracer *t = tracer;
-  if (!t)
-    return;
   if (isAnalysed && slot < SlotCount) {
     slots[slot] = {label, bits};
-  } else {
+  } else if (Turn t; t) {
     t->tape.output(label);
     t->memory.escape(bits, culprit ? culprit : "code that was not analysed");
   }
@@ -76,7 +73,7 @@ Label __ckpt_trace_take(uint32_t isAnalysed, uint32_t slot) {
 
 void __ckpt_trace_take_object(uint32_t isAnalysed, uint32_t slot, void *copy,
                               uint64_t size) {
-  Tracer *t = tracer;
+  Turn t;
   if (!t)
     return;
   t->memory.addLocal({addressOf(copy), size});
@@ -85,7 +82,7 @@ void __ckpt_trace_take_object(uint32_t isAnalysed, uint32_t slot, void *copy,
 }
 
 void __ckpt_trace_assembly() {
-  if (Tracer *t = tracer)
+  if (Turn t; t)
     t->memory.escapeNamedGlobals(culprit = "inline assembly");
 }
 
@@ -95,7 +92,7 @@ void __ckpt_trace_handler(uint64_t signal, uint64_t function) {
     handlers[signal] = function;
     hasHandlers = true;
   }
-  if (Tracer *t = tracer)
+  if (Turn t; t)
     t->memory.escape(function, "a signal handler");
 }
 

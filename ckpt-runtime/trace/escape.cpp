@@ -68,7 +68,7 @@ void Memory::escape(uintptr_t bits, const char *culprit) {
 }
 
 void Memory::escapeLocals(const char *culprit) {
-  for (Range local : locals)
+  for (Range local : own->locals)
     take(local.begin, culprit);
   scanTaken(culprit);
 }

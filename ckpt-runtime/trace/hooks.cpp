@@ -8,54 +8,62 @@ extern "C" {
 
 void __ckpt_trace_module(void *codeBegin, void *codeEnd, uint32_t hasMain) {
   start();
-  if (!tracer)
+  noteThread();
+  Turn t;
+  if (!t)
     return;
   Range section{addressOf(codeBegin),
                 addressOf(codeEnd) - addressOf(codeBegin)};
-  tracer->code.addImage(section, addressOf(__builtin_return_address(0)));
-  tracer->hasAnalysedMain |= hasMain;
+  t->code.addImage(section, addressOf(__builtin_return_address(0)));
+  t->hasAnalysedMain |= hasMain;
 }
 
 void __ckpt_trace_global(void *address, uint64_t size, uint32_t reach) {
-  if (Tracer *t = tracer)
+  if (Turn t; t)
     t->memory.addGlobal({addressOf(address), size}, Reach(reach));
 }
 
 Label __ckpt_trace_linear(Label a, double byA, Label b, double byB, Label c,
                           double byC) {
-  Tracer *t = tracer;
+  if ((a | b | c) == NoLabel)
+    return NoLabel;
+  Turn t;
   return t ? t->tape.derive(Edge{a, byA}, Edge{b, byB}, Edge{c, byC}) : NoLabel;
 }
 
 Label __ckpt_trace_depend(Label a, Label b) {
-  Tracer *t = tracer;
+  if ((a | b) == NoLabel)
+    return NoLabel;
+  Turn t;
   return t ? t->tape.depend(a, b) : NoLabel;
 }
 
 Label __ckpt_trace_mix(Label a, Label b) {
-  Tracer *t = tracer;
+  Turn t;
   return t ? t->tape.mix(a, b) : NoLabel;
 }
 
 void __ckpt_trace_keep(Label label) {
-  if (Tracer *t = tracer; t && label)
+  if (label == NoLabel)
+    return;
+  if (Turn t; t)
     t->tape.keep(label);
 }
 
 void __ckpt_trace_output(Label label) {
-  if (Tracer *t = tracer)
+  if (Turn t; t)
     t->tape.output(label);
 }
 
 void __ckpt_trace_errno(Label label) {
-  if (Tracer *t = tracer; t && label)
+  if (Turn t; t && label)
     t->errors = t->tape.depend(t->errors, label);
 }
 
 // With a constant size, the loops over the cells become a few vector moves.
 
 Label __ckpt_trace_load(void *address, uint64_t size) {
-  Tracer *t = tracer;
+  Turn t;
   if (!t)
     return NoLabel;
   if (++t->loads % (1 << 22) == 0)
@@ -67,7 +75,7 @@ Label __ckpt_trace_load(void *address, uint64_t size) {
 }
 
 void __ckpt_trace_store(void *address, uint64_t size, Label label) {
-  Tracer *t = tracer;
+  Turn t;
   if (!t)
     return;
   if (size == 8)
@@ -79,12 +87,12 @@ void __ckpt_trace_store(void *address, uint64_t size, Label label) {
 }
 
 uint64_t __ckpt_trace_mark() {
-  Tracer *t = tracer;
+  Turn t;
   return t ? t->memory.localCount() : 0;
 }
 
 void __ckpt_trace_local(void *address, uint64_t size) {
-  Tracer *t = tracer;
+  Turn t;
   if (!t)
     return;
   // If it escaped, so would whatever stale addresses the stack had there.
@@ -93,7 +101,7 @@ void __ckpt_trace_local(void *address, uint64_t size) {
 }
 
 void __ckpt_trace_leave(uint64_t mark) {
-  if (Tracer *t = tracer)
+  if (Turn t; t)
     t->memory.dropLocals(mark);
 }
 }

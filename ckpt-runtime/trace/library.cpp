@@ -8,12 +8,12 @@ using namespace ckpt::trace;
 extern "C" {
 
 void __ckpt_trace_borrow(uint64_t address) {
-  if (Tracer *t = tracer)
+  if (Turn t; t)
     t->memory.borrow(address);
 }
 
 void __ckpt_trace_read(uint64_t address, uint64_t size) {
-  if (Tracer *t = tracer)
+  if (Turn t; t)
     t->memory.read(address, size);
 }
 
@@ -24,30 +24,63 @@ void __ckpt_trace_string(const char *text) {
 
 /// A negative size is a call's failure.
 void __ckpt_trace_write(uint64_t address, int64_t size) {
-  if (Tracer *t = tracer; t && size > 0)
+  if (Turn t; t && size > 0)
     t->memory.store(address, size, NoLabel);
 }
 
 void __ckpt_trace_copy(uint64_t to, uint64_t from, uint64_t size) {
-  if (Tracer *t = tracer)
+  if (Turn t; t)
     t->memory.copy(to, from, size);
 }
 
 void __ckpt_trace_escape(uint64_t address) {
-  if (Tracer *t = tracer)
-    t->memory.escape(address, "a function that a library calls back");
+  if (Turn t; t)
+    t->memory.escape(address, "a library that was given its address");
 }
 
-/// The C library only hands \p object back to \p function.
-void __ckpt_trace_destructor(uint64_t function, uint64_t object) {
-  if (Tracer *t = tracer; t && t->code.kindOf(function) != Code::Analysed) {
-    t->memory.escape(function, "a destructor that was not analysed");
-    t->memory.escape(object, "a destructor that was not analysed");
+/// A library only hands \p object to \p function.
+void __ckpt_trace_hand_over(uint64_t function, uint64_t object) {
+  if (Turn t; t && t->code.kindOf(function) != Code::Analysed) {
+    t->memory.escape(function, "a callback that was not analysed");
+    t->memory.escape(object, "a callback that was not analysed");
   }
 }
 
+/// The same, for the virtual functions of a std::thread's state.
+void __ckpt_trace_std_thread(uintptr_t **const *state) {
+  constexpr int Delete = 1, Run = 2;
+  for (int entry : {Delete, Run})
+    __ckpt_trace_hand_over((**state)[entry], addressOf(*state));
+}
+
+/// OpenMP calls \p function with the addresses of the shared variables.
+void __ckpt_trace_parallel(uint64_t function) {
+  if (Turn t; t && t->code.kindOf(function) != Code::Analysed)
+    giveUp("a parallel region could not be analysed");
+}
+
+/// A std::string leads to its characters, and not to the object around it.
+void __ckpt_trace_std_string(uint64_t address) {
+  constexpr size_t Size = 32;
+  Turn t;
+  if (!t || !t->memory.isPrivate({address, Size}))
+    return __ckpt_trace_borrow(address);
+  t->memory.read(address, Size);
+  uintptr_t characters;
+  std::memcpy(&characters, reinterpret_cast<void *>(address),
+              sizeof characters);
+  if (!Range{address, Size}.contains(characters))
+    t->memory.escape(characters, "std::string");
+}
+
+/// For a pointer that may be to either.
+void __ckpt_trace_std_string_or_text(uint64_t address) {
+  __ckpt_trace_borrow(address);
+  __ckpt_trace_std_string(address);
+}
+
 void __ckpt_trace_allocate(uint64_t address, uint64_t size) {
-  if (Tracer *t = tracer)
+  if (Turn t; t)
     t->memory.addBlock({address, size});
 }
 
@@ -59,37 +92,37 @@ void __ckpt_trace_allocate_into(uint64_t error, void **result, uint64_t size) {
 }
 
 void __ckpt_trace_reallocate(uint64_t to, uint64_t from, uint64_t size) {
-  if (Tracer *t = tracer)
+  if (Turn t; t)
     t->memory.moveBlock(from, {to, size});
 }
 
 void __ckpt_trace_free(uint64_t address) {
-  if (Tracer *t = tracer)
+  if (Turn t; t)
     t->memory.removeBlock(address);
 }
 
 void __ckpt_trace_restore_stack(uint64_t stackPointer) {
-  if (Tracer *t = tracer)
+  if (Turn t; t)
     t->memory.dropLocalsBelow(stackPointer);
 }
 
 void __ckpt_trace_jump() {
-  if (Tracer *t = tracer)
+  if (Turn t; t)
     t->memory.escapeLocals("whatever follows a longjmp");
 }
 
 void __ckpt_trace_read_errno() {
-  if (Tracer *t = tracer)
+  if (Turn t; t)
     t->tape.keep(t->errors);
 }
 
 void __ckpt_trace_begin_region() {
-  if (Tracer *t = tracer)
+  if (Turn t; t)
     t->memory.openRegion();
 }
 
 void __ckpt_trace_end_region(uint64_t isRolledBack) {
-  if (Tracer *t = tracer)
+  if (Turn t; t)
     t->memory.closeRegion(isRolledBack);
 }
 

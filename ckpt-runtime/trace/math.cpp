@@ -12,7 +12,7 @@ namespace {
 
 template <class ByX, class ByY>
 Label derive(Label x, Label y, ByX byX, ByY byY) {
-  Tracer *t = tracer;
+  Turn t;
   if (!t || !(x | y))
     return NoLabel;
   int saved = errno;

@@ -86,18 +86,18 @@ void Memory::borrow(uintptr_t address) {
 }
 
 void Memory::noteOverwrite(Range range) {
-  if (openRegions != 0)
+  if (own->openRegions != 0)
     forEachLabel(range, [&](Label label) {
-      overwritten = tape.mix(overwritten, label);
+      own->overwritten = tape.mix(own->overwritten, label);
     });
 }
 
 void Memory::closeRegion(bool isRolledBack) {
   // The old values' derivatives are lost, which is not to say zero.
   if (isRolledBack)
-    tape.output(overwritten);
-  if (openRegions != 0 && --openRegions == 0)
-    overwritten = NoLabel;
+    tape.output(own->overwritten);
+  if (own->openRegions != 0 && --own->openRegions == 0)
+    own->overwritten = NoLabel;
 }
 
 void Memory::addGlobal(Range object, Reach reach) {
@@ -116,7 +116,7 @@ void Memory::addGlobal(Range object, Reach reach) {
 /// A rollback frees a region's blocks unseen, so they stay foreign. A block of
 /// an analysed allocator is already part of an object.
 void Memory::addBlock(Range block) {
-  if (!block.begin || block.size == 0 || openRegions != 0 ||
+  if (!block.begin || block.size == 0 || own->openRegions != 0 ||
       !shadow.isForeign(block.begin))
     return;
   escapes.erase(block.begin);
@@ -128,7 +128,7 @@ void Memory::removeBlock(uintptr_t address) {
   auto block = objects.find(address);
   if (block == objects.end())
     return;
-  if (openRegions != 0)
+  if (own->openRegions != 0)
     return escape(address, "a region that freed it");
   shadow.makeForeign(address, block->second);
   objects.erase(block);
@@ -152,19 +152,31 @@ void Memory::moveBlock(uintptr_t from, Range to) {
   removeBlock(from);
 }
 
+void Memory::addThread() {
+  threads.push_back(own = new (allocate(sizeof(Thread))) Thread);
+}
+
+void Memory::removeThread() {
+  // pthread_exit leaves C functions unseen.
+  dropLocals(0);
+  threads.erase(std::find(threads.begin(), threads.end(), own));
+  own->~Thread();
+  release(own, sizeof(Thread));
+}
+
 void Memory::addLocal(Range local) {
-  locals.push_back(local);
+  own->locals.push_back(local);
   shadow.clear(local.begin, local.size);
 }
 
 void Memory::dropLocals(size_t count) {
-  for (; locals.size() > count; locals.pop_back())
-    shadow.makeForeign(locals.back().begin, locals.back().size);
+  for (; own->locals.size() > count; own->locals.pop_back())
+    shadow.makeForeign(own->locals.back().begin, own->locals.back().size);
 }
 
 void Memory::dropLocalsBelow(uintptr_t stackPointer) {
-  size_t count = locals.size();
-  while (count != 0 && locals[count - 1].begin < stackPointer)
+  size_t count = own->locals.size();
+  while (count != 0 && own->locals[count - 1].begin < stackPointer)
     --count;
   dropLocals(count);
 }
@@ -177,9 +189,11 @@ std::optional<Range> Memory::objectAt(uintptr_t address) const {
     if (address - begin < size)
       return Range{begin, size};
   }
-  for (auto local = locals.rbegin(); local != locals.rend(); ++local)
-    if (local->contains(address))
-      return *local;
+  for (const Thread *thread : threads)
+    for (auto local = thread->locals.rbegin(); local != thread->locals.rend();
+         ++local)
+      if (local->contains(address))
+        return *local;
   return std::nullopt;
 }
 

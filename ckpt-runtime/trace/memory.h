@@ -29,7 +29,7 @@ public:
   void store(uintptr_t address, size_t size, Label label) {
     Label *cells = shadow.ownCells(address);
     if (cells && *cells != Foreign && size <= Shadow::restOfPage(address) &&
-        openRegions == 0)
+        own->openRegions == 0)
       std::fill_n(cells, size, label);
     else
       storeSlowly(address, size, label);
@@ -46,7 +46,11 @@ public:
   void removeBlock(uintptr_t address);
   void moveBlock(uintptr_t from, Range to);
 
-  size_t localCount() const { return locals.size(); }
+  /// Locals and regions are those of the calling thread.
+  void addThread();
+  void removeThread();
+
+  size_t localCount() const { return own->locals.size(); }
   void addLocal(Range local);
   void dropLocals(size_t count);
   void dropLocalsBelow(uintptr_t stackPointer);
@@ -67,12 +71,19 @@ public:
 
   /// A rollback brings back old values behind the tracer's back, so it keeps
   /// all that the region overwrote.
-  void openRegion() { ++openRegions; }
+  void openRegion() { ++own->openRegions; }
   void closeRegion(bool isRolledBack);
 
   void discard() { shadow.discard(); }
 
 private:
+  struct Thread {
+    Vector<Range> locals;
+    unsigned openRegions = 0;
+    /// Depends on all that the open regions have overwritten.
+    Label overwritten = NoLabel;
+  };
+
   struct Escape {
     size_t size;
     const char *culprit;
@@ -104,16 +115,14 @@ private:
 
   /// The sizes of private globals and blocks.
   Map<uintptr_t, size_t> objects;
-  Vector<Range> locals;
+  Vector<Thread *> threads;
+  static inline __thread Thread *own;
   Vector<uintptr_t> named, exposed;
   /// How many of `named` are known not to be exported.
   size_t unexported = 0;
   /// Objects that have escaped, and are yet to be searched for addresses.
   Vector<Range> taken;
   Map<uintptr_t, Escape> escapes;
-
-  unsigned openRegions = 0;
-  Label overwritten = NoLabel;
 };
 
 } // namespace ckpt::trace

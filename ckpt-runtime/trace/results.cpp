@@ -18,9 +18,9 @@ using restart::MaskedVariable;
 using restart::Status;
 
 /// Makes processes that end together, such as MPI ranks, take turns.
-class Turn {
+class FileLock {
 public:
-  explicit Turn(const char *mask) : path(restart::format("%s.lock", mask)) {
+  explicit FileLock(const char *mask) : path(restart::format("%s.lock", mask)) {
     // The last holder removes the file, so the lock may be on one that is gone.
     for (struct stat file{}; file.st_nlink == 0;) {
       if (descriptor >= 0)
@@ -32,9 +32,9 @@ public:
         die("cannot lock '%s': %s", path.c_str(), std::strerror(errno));
     }
   }
-  Turn(const Turn &) = delete;
-  Turn &operator=(const Turn &) = delete;
-  ~Turn() {
+  FileLock(const FileLock &) = delete;
+  FileLock &operator=(const FileLock &) = delete;
+  ~FileLock() {
     unlink(path.c_str());
     close(descriptor);
   }
@@ -79,7 +79,7 @@ void describe(const Mask &mask) {
 
 /// Neither a file that cannot be added to nor this run's work is lost.
 Status uniteWithFile(const char *path, Mask &mask) {
-  Turn turn(path);
+  FileLock lock(path);
   Mask earlier;
   Status status = restart::readMask(path, earlier);
   if (status.ok())

@@ -6,7 +6,6 @@
 #include "trace/results.h"
 #include "trace/settings.h"
 
-#include <atomic>
 #include <cerrno>
 #include <ctime>
 #include <mutex>
@@ -15,8 +14,6 @@
 
 namespace ckpt::trace {
 
-__thread Tracer *tracer;
-
 namespace {
 
 // A library's constructors may come first, so none of this may need one.
@@ -24,8 +21,6 @@ Settings settings;
 Tracer *instance;
 bool isStarted;
 pid_t process;
-__thread bool isFirstThread;
-std::atomic<const char *> gaveUpBecause;
 std::mutex variablesMutex;
 uint64_t saves;
 double startTime, lastReport;
@@ -37,7 +32,7 @@ public:
   Pause(const Pause &) = delete;
   Pause &operator=(const Pause &) = delete;
   ~Pause() {
-    tracer = gaveUpBecause ? nullptr : paused;
+    tracer = reasonForGivingUp() ? nullptr : paused;
     errno = savedErrno;
   }
 
@@ -68,14 +63,14 @@ void observe(const restart::Event &event) {
   using restart::Event;
   if (!instance || event.kind == Event::Protect || event.kind == Event::Close)
     return;
+  noteThread();
   std::lock_guard lock(variablesMutex);
+  Turn t;
   Pause pause;
-  if (!isFirstThread)
-    giveUp("a second thread used a store");
-  if (!gaveUpBecause) {
-    instance->memory.escapeExposedGlobals();
-    if (!instance->hasAnalysedMain)
-      instance->memory.escapeNamedGlobals("'main'");
+  if (t) {
+    t->memory.escapeExposedGlobals();
+    if (!t->hasAnalysedMain)
+      t->memory.escapeNamedGlobals("'main'");
   }
 
   // Even a restore that found nothing starts a trace: what the program computes
@@ -85,10 +80,10 @@ void observe(const restart::Event &event) {
   for (size_t i = 0; i < event.variableCount; ++i) {
     TracedVariable &variable =
         instance->variables.note(event.variables[i], isSave);
-    if (!gaveUpBecause)
-      instance->variables.startTrace(variable);
+    if (t)
+      t->variables.startTrace(variable);
   }
-  if (!gaveUpBecause)
+  if (t)
     showProgress();
 }
 
@@ -124,15 +119,17 @@ void analyse() {
 void finish(int status, void *) {
   if (getpid() != process)
     return;
-  if (!isFirstThread)
-    giveUp("a second thread ended the program");
-  tracer = nullptr;
-  std::lock_guard lock(variablesMutex);
+  noteThread();
   std::fflush(nullptr);
+  std::lock_guard lock(variablesMutex);
+  Turn last;
+  const char *reason = reasonForGivingUp();
+  // Any other threads run on untraced.
+  giveUp("the program is ending");
   if (saves == 0)
     return warn("the program never saved, so no mask was written");
 
-  if (const char *reason = gaveUpBecause) {
+  if (reason) {
     warn("the mask keeps every element, as %s", reason);
     instance->variables.keepAll(reason);
   } else {
@@ -159,30 +156,19 @@ void start() {
   if (std::exchange(isStarted, true))
     return;
   int savedErrno = errno;
-  isFirstThread = true;
   settings.read();
   if (*settings.maskPath) {
     budget.limit = settings.memoryLimit;
     process = getpid();
     startTime = lastReport = now();
     pthread_atfork([] { giveUp("the program forked"); }, nullptr, nullptr);
-    tracer = instance = new (allocate(sizeof(Tracer))) Tracer;
+    instance = new (allocate(sizeof(Tracer))) Tracer;
+    addFirstThread(*instance);
   } else {
     warn("this program was built with --ckpt-analyze, but CKPT_MASK is not "
          "set, so nothing is traced");
   }
   errno = savedErrno;
-}
-
-void giveUp(const char *reason) {
-  const char *none = nullptr;
-  gaveUpBecause.compare_exchange_strong(none, reason);
-  tracer = nullptr;
-}
-
-void noteUntracedCall() {
-  if (instance && !isFirstThread && !gaveUpBecause)
-    giveUp("analysed code ran on a second thread");
 }
 
 void showProgress() { reportIfDue("tracing"); }

@@ -2,6 +2,7 @@
 #ifndef CKPT_RUNTIME_TRACE_TRACER_H
 #define CKPT_RUNTIME_TRACE_TRACER_H
 
+#include "trace/threads.h"
 #include "trace/variables.h"
 
 namespace ckpt::trace {
@@ -18,16 +19,8 @@ struct Tracer {
   bool hasAnalysedMain = false;
 };
 
-/// Null on any thread but the first, and whenever nothing is being traced.
-extern __thread Tracer *tracer __attribute__((tls_model("initial-exec")));
-
 /// Does nothing the second time.
 void start();
-
-/// Has the mask keep everything. Any thread or signal handler may call it.
-void giveUp(const char *reason);
-/// Says that analysed code runs while `tracer` is null.
-void noteUntracedCall();
 
 /// Prints a line if it is time to.
 void showProgress();

@@ -172,8 +172,9 @@ private:
       else
         for (Value *Label : L.of(Argument))
           hook::Output(B, Label);
-      if (Argument->getType()->isPointerTy() && D.borrows(N))
-        callHook(B, "borrow", Access::Program, B.getVoidTy(),
+      if (Argument->getType()->isPointerTy() && !D.OnOtherPointers.empty() &&
+          !D.names(N))
+        callHook(B, D.OnOtherPointers, Access::Program, B.getVoidTy(),
                  {B.CreatePtrToInt(Argument, B.getInt64Ty())});
     }
     for (const Effect &E : D.Before)

@@ -77,6 +77,8 @@ CKPT_HOOK(Output, output, Tracer);
 CKPT_HOOK(Errno, errno, Tracer);
 CKPT_HOOK(Load, load, Tracer);
 CKPT_HOOK(Store, store, Program);
+CKPT_HOOK(Lock, lock, Program);
+CKPT_HOOK(Unlock, unlock, Program);
 CKPT_HOOK(Mark, mark, Tracer);
 CKPT_HOOK(Local, local, Program);
 CKPT_HOOK(Leave, leave, Tracer);

@@ -48,7 +48,9 @@ void parseEffect(StringRef Text, Description &D) {
   } else if (Name == "pure") {
     D.TheKind = Description::Pure;
   } else if (Name == "none") {
-    D.ReadsNothing = true;
+    D.OnOtherPointers = "";
+  } else if (Name == "others") {
+    D.OnOtherPointers = Operands;
   } else if (Name != "borrows") {
     Effect &E = (IsAfter ? D.After : D.Before).emplace_back(Effect{Name, {}});
     if (!Operands.empty())
@@ -122,8 +124,8 @@ SmallVector<Factor> Description::factors() const {
   return All;
 }
 
-bool Description::borrows(unsigned Argument) const {
-  return !ReadsNothing && none_of(factors(), [&](Factor F) {
+bool Description::names(unsigned Argument) const {
+  return any_of(factors(), [&](Factor F) {
     return F.TheKind == Factor::Argument && F.Number == Argument;
   });
 }

@@ -22,12 +22,12 @@ struct Description {
   enum Kind { Effects, Math, MultiplyAdd, Pure } TheKind = Effects;
   llvm::StringRef Derivative;
   std::vector<Effect> Before, After;
-  bool ReadsNothing = false;
+  /// The effect on each pointer that no other effect names, unless empty.
+  llvm::StringRef OnOtherPointers = "borrow";
 
   /// Those of all effects.
   llvm::SmallVector<Factor> factors() const;
-  /// Whether the function may read through a pointer that no effect names.
-  bool borrows(unsigned Argument) const;
+  bool names(unsigned Argument) const;
 };
 
 /// Null unless the callee is a library's, and the call fits its description.

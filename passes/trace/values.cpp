@@ -264,6 +264,15 @@ private:
 
 } // namespace
 
-void traceValue(Instruction &I, Labels &L) { ValueTracer(L).visit(I); }
+void traceValue(Instruction &I, Labels &L) {
+  if (!I.isAtomic() || isa<FenceInst>(I))
+    return ValueTracer(L).visit(I);
+  // The value and its label must change as one.
+  Instruction *Next = I.getNextNode();
+  hook::Lock(L.B);
+  ValueTracer(L).visit(I);
+  L.B.SetInsertPoint(Next);
+  hook::Unlock(L.B);
+}
 
 } // namespace ckpt::trace
