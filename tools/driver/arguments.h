@@ -3,6 +3,7 @@
 #define CKPT_TOOLS_DRIVER_ARGUMENTS_H
 
 #include <algorithm>
+#include <filesystem>
 #include <optional>
 #include <sstream>
 #include <string>
@@ -47,6 +48,14 @@ inline Arguments optional(const Arguments &arguments) {
   append(all, arguments);
   all.emplace_back("--end-no-unused-arguments");
   return all;
+}
+
+/// Naming /usr/include would put it ahead of the C++ library's headers.
+inline Arguments forHeadersUnder(const std::filesystem::path &prefix) {
+  std::error_code absent;
+  if (std::filesystem::equivalent(prefix / "include", "/usr/include", absent))
+    return {};
+  return {"-isystem", prefix / "include"};
 }
 
 inline Arguments forLinker(const Arguments &arguments) {

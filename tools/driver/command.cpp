@@ -48,9 +48,7 @@ Arguments compileArguments(const fs::path &prefix) {
       // Loading it this way too makes its options known in time.
       "-Xclang", "-load", "-Xclang", plugin};
   append(arguments, splitAtCommas(CKPT_FRONT_END_FLAGS));
-  // Naming /usr/include would put it ahead of the C++ library's headers.
-  if (prefix != "/usr")
-    append(arguments, {"-isystem", prefix / "include"});
+  append(arguments, forHeadersUnder(prefix));
   return arguments;
 }
 

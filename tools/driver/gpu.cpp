@@ -38,8 +38,8 @@ Arguments Gpu::languageArguments(const Job &job) const {
   if (std::string_view(CKPT_CUDA_LIBRARIES).empty())
     throw std::runtime_error("cannot compile '" + job.cudaSources().front() +
                              "': ckpt was built without a CUDA toolkit");
-  Arguments arguments = {"-Wno-unknown-cuda-version", "-isystem",
-                         lib.parent_path() / "include"};
+  Arguments arguments = forHeadersUnder(lib.parent_path());
+  arguments.emplace_back("-Wno-unknown-cuda-version");
   if (fs::exists(CKPT_CUDA_ROOT))
     append(arguments, {"--cuda-path=" CKPT_CUDA_ROOT, "-idirafter",
                        CKPT_CUDA_ROOT "/include/cccl"});
