@@ -124,6 +124,9 @@ static Status poison(const Protected &variable, const StoredVariable &saved) {
   bool isReal = saved.type == CKPT_FLOAT || saved.type == CKPT_DOUBLE;
   std::memset(pattern, isReal ? 0xff : 0xa5, sizeof pattern);
   Runs dropped = saved.dropped();
+  // `ckpt validate` reads this line.
+  warn("poisoned %" PRIu64 " elements of '%s'", dropped.elements(),
+       saved.name.c_str());
   Cursor to(variable.memory, dropped, saved.type);
   while (to.left() > 0)
     CKPT_TRY(to.write(pattern, std::min(to.left(), sizeof pattern)));
