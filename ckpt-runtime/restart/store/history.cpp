@@ -150,6 +150,8 @@ Status History::write(Draft &draft) {
   if (draft.manifest.id().generation > MaxGeneration)
     return error(CKPT_ERROR_USAGE, "'%s' has no file names left",
                  folder.path());
+  // This save may need the space that the last one's pruning is freeing.
+  closer.join();
   Base base;
   CKPT_TRY(chooseBase(draft, base));
   CKPT_TRY(writeVersion(folder, draft, base));
@@ -176,7 +178,20 @@ Status History::commit(Draft &draft, Status written) {
   noteIntact({std::move(draft.manifest), std::move(draft.stamps)});
   if (Status pruned = prune(draft.options.keep); !pruned.ok())
     warn("old versions remain: %s", pruned.message.c_str());
+  if (!discarded.empty())
+    closer.start<&History::closeDiscarded>(*this);
   return {};
+}
+
+Status History::discard(const char *name) {
+  constexpr uint64_t Large = 4 << 20;
+  File file;
+  Stamp stamp;
+  if (discarded.size() <= MaxSources &&
+      file.open(folder, name, O_RDONLY).ok() && file.stamp(stamp).ok() &&
+      stamp.size >= Large)
+    discarded.push(std::move(file));
+  return folder.remove(name);
 }
 
 /// Goes from new to old. Versions use only older files, so it is known by then
@@ -202,7 +217,7 @@ Status History::prune(int64_t keep) {
     }
     String name = fileName(id, state);
     if (state == State::Pending || !needed.contains(id))
-      CKPT_TRY(folder.remove(name.c_str()));
+      CKPT_TRY(discard(name.c_str()));
     else if (state == State::Committed)
       CKPT_TRY(
           folder.rename(name.c_str(), fileName(id, State::Retired).c_str()));

@@ -8,6 +8,7 @@
 
 #include "restart/store/directory_lock.h"
 #include "restart/store/group.h"
+#include "restart/store/thread.h"
 #include "restart/store/writer.h"
 
 namespace ckpt::restart {
@@ -38,6 +39,8 @@ private:
   Status findFallback(VersionId id, Vector<VersionId> &files);
   Status chooseBase(const Draft &draft, Base &base);
   Status prune(int64_t keep);
+  Status discard(const char *name);
+  void closeDiscarded() { discarded.clear(); }
 
   const Group &group;
   File folder;
@@ -48,6 +51,10 @@ private:
   /// The files of each version whose manifest has been seen.
   Vector<Vector<VersionId>> fileLists;
   Vector<int64_t> damaged;
+  /// Large files with no name left. Closing one frees its pages and extents,
+  /// which is slow, so a thread does that.
+  Vector<File> discarded;
+  Thread closer;
 };
 
 } // namespace ckpt::restart

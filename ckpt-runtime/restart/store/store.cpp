@@ -3,7 +3,6 @@
 #include "restart/store/cursor.h"
 #include "restart/store/restorer.h"
 
-#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <ctime>
@@ -174,28 +173,12 @@ Status Store::copyElements() {
   return {};
 }
 
-void Store::startThread() {
+void Store::writeInBackground() {
+  background.status = history.write(draft);
   // Only the program's own thread may talk to other ranks, so in a group the
   // commit is left to wait().
-  auto work = [](void *argument) -> void * {
-    Store &store = *static_cast<Store *>(argument);
-    Status status = store.history.write(store.draft);
-    store.background.status = store.group.isLone()
-                                  ? store.history.commit(store.draft, status)
-                                  : status;
-    return nullptr;
-  };
-  background.isPending = true;
-  background.version = draft.manifest.id().number;
-  // The program's signal handlers must not run on our thread.
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  background.hasThread =
-      pthread_create(&background.thread, nullptr, work, this) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (!background.hasThread)
-    work(this);
+  if (group.isLone())
+    background.status = history.commit(draft, background.status);
 }
 
 Status Store::save(int64_t version, bool inBackground) {
@@ -206,7 +189,9 @@ Status Store::save(int64_t version, bool inBackground) {
   Status status = selectElements();
   if (inBackground) {
     CKPT_TRY(group.agree(status.ok() ? copyElements() : status));
-    startThread();
+    background.isPending = true;
+    background.version = version;
+    background.thread.start<&Store::writeInBackground>(*this);
     if (stops)
       CKPT_TRY(wait());
   } else {
@@ -225,8 +210,7 @@ Status Store::save(int64_t version, bool inBackground) {
 Status Store::wait() {
   if (!std::exchange(background.isPending, false))
     return {};
-  if (background.hasThread)
-    pthread_join(background.thread, nullptr);
+  background.thread.join();
   Status status = group.isLone() ? background.status
                                  : history.commit(draft, background.status);
   if (status.ok())

@@ -6,7 +6,6 @@
 #include "restart/store/history.h"
 #include "restart/store/selector.h"
 
-#include <pthread.h>
 #include <unistd.h>
 
 namespace ckpt::restart {
@@ -39,7 +38,7 @@ private:
   Status startDraft(int64_t version);
   Status selectElements();
   Status copyElements();
-  void startThread();
+  void writeInBackground();
   Status rememberInitialValues();
   void notify(Event::Kind kind, int64_t version = 0) const;
 
@@ -56,12 +55,12 @@ private:
   Draft draft;
   /// While this is pending, its thread owns the draft and the history.
   struct {
-    bool isPending = false, hasThread = false;
-    pthread_t thread;
-    int64_t version;
+    bool isPending = false;
+    int64_t version = 0;
     Status status;
     Buffer copy;
-  } background = {};
+    Thread thread;
+  } background;
 };
 
 } // namespace ckpt::restart

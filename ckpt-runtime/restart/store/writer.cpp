@@ -31,7 +31,7 @@ private:
   const StoredVariable *findInBase(const Variable &variable) const;
   bool reuse(const StoredVariable *old, size_t index, Block &block);
   void append(const char *data, char *spare, Block &block);
-  Status flush();
+  Status flush(uint64_t limit);
 
   Draft &draft;
   Manifest &manifest;
@@ -86,10 +86,24 @@ void Writer::append(const char *data, char *spare, Block &block) {
   pieces.back().iov_len += block.size;
 }
 
-Status Writer::flush() {
-  CKPT_TRY(file.write(written, pieces.data(), pieces.size()));
-  pieces.clear();
-  written = end;
+/// Writes the pieces that lie before \p limit in the file.
+Status Writer::flush(uint64_t limit) {
+  if (limit <= written)
+    return {};
+  Vector<iovec> now, later;
+  uint64_t left = limit - written;
+  for (auto [start, size] : pieces) {
+    size_t part = std::min<uint64_t>(size, left);
+    left -= part;
+    if (part > 0)
+      now.push({start, part});
+    if (part < size)
+      later.push({static_cast<char *>(start) + part, size - part});
+  }
+  CKPT_TRY(file.write(written, now.data(), now.size()));
+  pieces = std::move(later);
+  written = limit;
+
   constexpr uint64_t Stride = 4 << 20;
   if (uint64_t whole = written / Stride * Stride; whole > started) {
     // Only a hint. It waits for nothing, so fsync still reports every error.
@@ -119,7 +133,10 @@ Status Writer::addVariable(StoredVariable &variable, Memory memory) {
         append(chunk + at,
                draft.options.zstd ? compressed.data() + at : nullptr, block);
     }
-    CKPT_TRY(flush());
+    // Aligned writes let the kernel use large pages, but a piece can wait for
+    // the next chunk only if it is not in one of our buffers.
+    bool canWait = chunk != gathered.data() && !draft.options.zstd;
+    CKPT_TRY(flush(canWait ? end - end % manifest.chunkSize() : end));
   }
   return {};
 }
@@ -134,6 +151,7 @@ Status Writer::run(const File &directory) {
                      O_WRONLY | O_CREAT | O_EXCL));
   for (size_t index = 0; index < manifest.variables.size(); ++index)
     CKPT_TRY(addVariable(manifest.variables[index], draft.memories[index]));
+  CKPT_TRY(flush(end));
 
   Vector<char> metadata = manifest.encode();
   Header header = makeHeader(VersionFile, end, metadata);
