@@ -49,26 +49,33 @@ static Status checkNoRegion() {
   return {};
 }
 
+/// Whether every rank of a group makes a call together.
+enum class Scope { Local, Collective };
+
 /// Makes the checks that all calls share, and then the call.
 template <class Call>
-static int run(const char *function, ckpt_store *store, const char *name,
-               Call call) {
+static int run(const char *function, Scope scope, ckpt_store *store,
+               const char *name, Call call) {
   return report(function, [&] {
-    CKPT_TRY(checkNoRegion());
-    if (!store || !name)
-      return error(CKPT_ERROR_USAGE, "the %s is null",
-                   store ? "name" : "store");
+    if (!store)
+      return error(CKPT_ERROR_USAGE, "the store is null");
     if (store->isInherited())
       return error(CKPT_ERROR_USAGE,
                    "the store belongs to the process that opened it, not to a "
                    "child of fork");
+    Status allowed =
+        name ? checkNoRegion() : error(CKPT_ERROR_USAGE, "the name is null");
+    // If one rank refused alone, the others would wait for it.
+    CKPT_TRY(scope == Scope::Collective ? store->group.agree(allowed)
+                                        : allowed);
     return call();
   }());
 }
 
 template <class Call>
-static int run(const char *function, ckpt_store *store, Call call) {
-  return run(function, store, "", call);
+static int run(const char *function, Scope scope, ckpt_store *store,
+               Call call) {
+  return run(function, scope, store, "", call);
 }
 
 static void destroy(ckpt_store *store) {
@@ -82,7 +89,7 @@ static ckpt_store *open(const char *function, const char *directory,
   if (!memory)
     outOfMemory();
   auto *store = new (memory) ckpt_store(group);
-  Status status = checkNoRegion();
+  Status status = group.agree(checkNoRegion());
   if (report(function, status.ok() ? store->open(directory) : status)) {
     group.release();
     destroy(store);
@@ -113,40 +120,44 @@ CKPT_EXPORT ckpt_store *ckpt_open_group(const char *directory,
 
 CKPT_EXPORT int ckpt_protect(ckpt_store *store, const char *name, void *data,
                              size_t count, ckpt_type type) {
-  return run(__func__, store, name,
+  return run(__func__, Scope::Local, store, name,
              [&] { return store->protect(name, data, count, type); });
 }
 
 CKPT_EXPORT int ckpt_unprotect(ckpt_store *store, const char *name) {
-  return run(__func__, store, name, [&] { return store->unprotect(name); });
+  return run(__func__, Scope::Local, store, name,
+             [&] { return store->unprotect(name); });
 }
 
 CKPT_EXPORT int ckpt_set_shape(ckpt_store *store, const char *name,
                                size_t dimensions, const size_t *extents) {
-  return run(__func__, store, name,
+  return run(__func__, Scope::Local, store, name,
              [&] { return store->setShape(name, dimensions, extents); });
 }
 
 CKPT_EXPORT int ckpt_set_option(ckpt_store *store, ckpt_option option,
                                 int64_t value) {
-  return run(__func__, store,
+  return run(__func__, Scope::Local, store,
              [&] { return store->options.set(option, value); });
 }
 
 CKPT_EXPORT int ckpt_save(ckpt_store *store, int64_t version) {
-  return run(__func__, store, [&] { return store->save(version, false); });
+  return run(__func__, Scope::Collective, store,
+             [&] { return store->save(version, false); });
 }
 
 CKPT_EXPORT int ckpt_save_async(ckpt_store *store, int64_t version) {
-  return run(__func__, store, [&] { return store->save(version, true); });
+  return run(__func__, Scope::Collective, store,
+             [&] { return store->save(version, true); });
 }
 
 CKPT_EXPORT int ckpt_wait(ckpt_store *store) {
-  return run(__func__, store, [&] { return store->wait(); });
+  return run(__func__, Scope::Collective, store, [&] { return store->wait(); });
 }
 
 CKPT_EXPORT int ckpt_restore(ckpt_store *store, int64_t *version) {
-  return run(__func__, store, [&] { return store->restore(version); });
+  return run(__func__, Scope::Collective, store,
+             [&] { return store->restore(version); });
 }
 
 CKPT_EXPORT int ckpt_skipped_versions(const ckpt_store *store) {
@@ -155,7 +166,7 @@ CKPT_EXPORT int ckpt_skipped_versions(const ckpt_store *store) {
 
 CKPT_EXPORT int ckpt_query(ckpt_store *store, const char *name, size_t *count,
                            ckpt_type *type) {
-  return run(__func__, store, name,
+  return run(__func__, Scope::Collective, store, name,
              [&] { return store->query(name, count, type); });
 }
 

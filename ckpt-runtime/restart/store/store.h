@@ -30,6 +30,7 @@ public:
   /// A child of fork has neither the lock nor the thread.
   bool isInherited() const { return owner != getpid(); }
 
+  const Group group;
   Options options;
   int skippedVersions = 0;
 
@@ -42,7 +43,6 @@ private:
   Status rememberInitialValues();
   void notify(Event::Kind kind, int64_t version = 0) const;
 
-  Group group;
   History history;
   pid_t owner = getpid();
   ProtectedSet variables;
