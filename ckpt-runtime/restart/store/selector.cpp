@@ -37,40 +37,50 @@ bool Selector::maskApplies(const ProtectedSet &variables, const char *path) {
   return status.ok();
 }
 
-/// Sorts the elements of \p wanted by whether their bits are the same in \p now
-/// as in \p initial.
+/// Sorts the elements of \p run by whether their bits are the same in \p now as
+/// in \p initial. Both point at its first element.
 template <size_t Size>
-static void compare(const Runs &wanted, const char *now, const char *initial,
+static void compare(Run run, const char *now, const char *initial,
                     StoredVariable &variable) {
   // A shorter run would cost more to list than to store.
   constexpr uint64_t LeastBytes = 8;
   auto isSame = [&](uint64_t index) {
     return std::memcmp(now + index * Size, initial + index * Size, Size) == 0;
   };
-  for (const Run &run : wanted)
-    for (uint64_t first = run.first; first < run.end();) {
-      bool same = isSame(first);
-      uint64_t end = first + 1;
-      while (end < run.end() && isSame(end) == same)
-        ++end;
-      bool omits = same && (end - first) * Size >= LeastBytes;
-      (omits ? variable.unchanged : variable.stored).add(first, end - first);
-      first = end;
-    }
+  for (uint64_t first = 0; first < run.count;) {
+    bool same = isSame(first);
+    uint64_t end = first + 1;
+    while (end < run.count && isSame(end) == same)
+      ++end;
+    bool omits = same && (end - first) * Size >= LeastBytes;
+    (omits ? variable.unchanged : variable.stored)
+        .add(run.first + first, end - first);
+    first = end;
+  }
 }
 
 static Status omitUnchanged(const Protected &source, StoredVariable &variable) {
-  Buffer copy;
-  const char *now = source.memory.data;
-  if (source.memory.isOnDevice()) {
-    CKPT_TRY(copy.reserve(source.bytes()));
-    CKPT_TRY(source.memory.read(0, copy.data(), source.bytes()));
-    now = copy.data();
-  }
-  size_t size = sizeOf(source.type);
+  constexpr uint64_t Step = 1 << 20;
+  const size_t size = sizeOf(source.type);
   auto *split = size == 1 ? compare<1> : size == 4 ? compare<4> : compare<8>;
-  split(std::exchange(variable.stored, {}), now, source.initial.data(),
-        variable);
+  const Runs wanted = std::exchange(variable.stored, {});
+  Cursor cursor(source.memory, wanted, source.type);
+  Buffer scratch;
+  const char *now = nullptr;
+  uint64_t inView = 0;
+  for (Run rest : wanted)
+    while (rest.count > 0) {
+      if (inView == 0) {
+        inView = std::min(cursor.left(), Step) / size;
+        CKPT_TRY(cursor.view(scratch, inView * size, now));
+      }
+      uint64_t count = std::min(rest.count, inView);
+      split({rest.first, count}, now, source.initial.data() + rest.first * size,
+            variable);
+      rest = {rest.first + count, rest.count - count};
+      now += count * size;
+      inView -= count;
+    }
   return Cursor({source.initial.data()}, variable.unchanged, source.type)
       .digest(variable.unchangedHash);
 }
