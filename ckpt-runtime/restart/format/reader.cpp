@@ -22,16 +22,16 @@ Status Reader::open(const File &directory, VersionId id, State state) {
   return {};
 }
 
-Status Reader::decompress(const Block &block, char *out, size_t size) {
-  const File &file = files[block.file];
+Status Reader::damaged(const Variable &variable, const Block &block) const {
+  return error(CKPT_ERROR_DAMAGED,
+               "'%s' has a damaged block of '%s' at byte %" PRIu64,
+               files[block.file].path(), variable.name.c_str(), block.offset);
+}
+
+Status Reader::readFrame(const Block &block) {
   CKPT_TRY(Zstd::load());
   CKPT_TRY(frame.reserve(manifest.blockSize));
-  CKPT_TRY(file.read(block.offset, frame.data(), block.size));
-  if (!zstd.decompress(frame.data(), block.size, out, size))
-    return error(CKPT_ERROR_DAMAGED,
-                 "'%s' has a damaged compressed block at byte %" PRIu64,
-                 file.path(), block.offset);
-  return {};
+  return files[block.file].read(block.offset, frame.data(), block.size);
 }
 
 Status Reader::read(const StoredVariable &variable, uint64_t offset,
@@ -45,7 +45,9 @@ Status Reader::read(const StoredVariable &variable, uint64_t offset,
   for (size_t at = 0; at < size; at += step) {
     const Block &block = blocks[at / step];
     if (block.size < sizeAt(at)) {
-      CKPT_TRY(decompress(block, out + at, sizeAt(at)));
+      CKPT_TRY(readFrame(block));
+      if (!zstd.decompress(frame.data(), block.size, out + at, sizeAt(at)))
+        return damaged(variable, block);
     } else if (at >= filled) {
       auto follows = [&](const Block &next) {
         return next.file == block.file && next.size == sizeAt(filled) &&
@@ -58,10 +60,7 @@ Status Reader::read(const StoredVariable &variable, uint64_t offset,
       CKPT_TRY(files[block.file].read(block.offset, out + at, filled - at));
     }
     if (hashOf(out + at, sizeAt(at)) != block.hash)
-      return error(CKPT_ERROR_DAMAGED,
-                   "'%s' has a damaged block of '%s' at byte %" PRIu64,
-                   files[block.file].path(), variable.name.c_str(),
-                   block.offset);
+      return damaged(variable, block);
   }
   return {};
 }

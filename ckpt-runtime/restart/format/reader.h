@@ -42,7 +42,8 @@ public:
   Vector<Stamp> stamps;
 
 private:
-  Status decompress(const Block &block, char *out, size_t size);
+  Status damaged(const Variable &variable, const Block &block) const;
+  Status readFrame(const Block &block);
 
   Vector<File> files;
   Buffer chunk, frame;

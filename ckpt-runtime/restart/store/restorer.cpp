@@ -112,7 +112,9 @@ Status Restorer::check(const ProtectedSet &variables,
   }
   for (const StoredVariable &saved : manifest.variables)
     if (!options.partialRestore && !findByName(variables, saved.name.view()))
-      return error(CKPT_ERROR_MISMATCH, "'%s' is in %s, but is not protected",
+      return error(CKPT_ERROR_MISMATCH,
+                   "'%s' is in %s, but is not protected (to ignore it, set "
+                   "CKPT_OPTION_PARTIAL_RESTORE)",
                    saved.name.c_str(), place.c_str());
   return {};
 }
@@ -151,14 +153,17 @@ static Status resetUnchanged(const Protected &variable,
 
 Status Restorer::overwrite(const ProtectedSet &variables,
                            const Options &options) {
+  // Variables may overlap, so all poison comes before any stored element.
+  if (options.poison)
+    for (const Protected &variable : variables)
+      CKPT_TRY(poison(variable, *findByName(reader.manifest.variables,
+                                            variable.name.view())));
   uint64_t offset = 0;
   for (const StoredVariable &saved : reader.manifest.variables) {
     uint64_t start = std::exchange(offset, offset + saved.storedBytes());
     const Protected *variable = findByName(variables, saved.name.view());
     if (!variable)
       continue;
-    if (options.poison)
-      CKPT_TRY(poison(*variable, saved));
     CKPT_TRY(resetUnchanged(*variable, saved));
     Cursor to(variable->memory, saved.stored, saved.type);
     auto write = [&](const char *data, size_t size) {

@@ -75,7 +75,8 @@ Status Survey::open(Part &Part) const {
   Listing Now;
   CKPT_TRY(Now.read(Folder));
   bool IsReplaced = Now.entries.findIf([&](const Entry &Other) {
-    return Other.id.number == Part.Id.number &&
+    return Other.state == State::Committed &&
+           Other.id.number == Part.Id.number &&
            Other.id.generation > Part.Id.generation;
   });
   bool IsTooOld =
