@@ -198,8 +198,10 @@ int main(int argc, char **argv) try {
   int mib = argc > 2 ? parseCount(argv[2]) : 100;
   int rounds = argc > 3 ? parseCount(argv[3]) : 7;
   if (argc < 2 || argc > 4 || argv[1][0] == '-' || !mib || !rounds) {
-    std::fputs("usage: restart_bench DIRECTORY [MIB [ROUNDS]]\n", stderr);
-    return 2;
+    bool isAsked = argc == 2 && std::strcmp(argv[1], "--help") == 0;
+    std::fputs("usage: restart_bench DIRECTORY [MIB [ROUNDS]]\n",
+               isAsked ? stdout : stderr);
+    return isAsked ? 0 : 2;
   }
   Benchmark benchmark(argv[1], mib * MiB, rounds);
   std::printf("%d MiB, median of %d rounds\n%-34s %9s %9s %6s  %9s %9s\n", mib,

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.20)
+project(restarts C)
+find_package(ckpt REQUIRED)
+add_executable(program ../interface.c)
+target_link_libraries(program PRIVATE ckpt::ckpt)
