@@ -73,7 +73,9 @@ public:
     outputs = derive(Edge{outputs, 1}, Edge{label, 1});
   }
 
-  bool isFull() const { return full; }
+  bool hasNode(Label label) const {
+    return label >= FirstLabel && label < next;
+  }
   uint64_t nodes() const { return next - FirstLabel; }
 
 private:

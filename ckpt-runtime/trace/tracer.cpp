@@ -12,8 +12,11 @@
 #include <pthread.h>
 #include <unistd.h>
 
-namespace ckpt::trace {
+// LeakSanitizer cannot see the pointers that the tracer holds.
+extern "C" [[gnu::weak]] void __lsan_disable();
+extern "C" [[gnu::weak]] void __lsan_enable();
 
+namespace ckpt::trace {
 namespace {
 
 // A library's constructors may come first, so none of this may need one.
@@ -28,10 +31,15 @@ double startTime, lastReport;
 /// The tracer calls the C library, which may call the program's own malloc.
 class Pause {
 public:
-  Pause() : paused(std::exchange(tracer, nullptr)), savedErrno(errno) {}
+  Pause() : paused(std::exchange(tracer, nullptr)), savedErrno(errno) {
+    if (__lsan_disable)
+      __lsan_disable();
+  }
   Pause(const Pause &) = delete;
   Pause &operator=(const Pause &) = delete;
   ~Pause() {
+    if (__lsan_enable)
+      __lsan_enable();
     tracer = reasonForGivingUp() ? nullptr : paused;
     errno = savedErrno;
   }

@@ -61,8 +61,10 @@ void Variables::startTrace(TracedVariable &variable) {
 /// With no tape, an element is kept if anything is computed from it, or if a
 /// save finds it in another's place.
 void Variables::labelBare(TracedVariable &variable, uint64_t firstElement) {
-  if (!variable.bareLabels)
+  if (!variable.bareLabels && budget.allows(variable.count * sizeof(Label))) {
     variable.bareLabels = tape.addBareLabels(variable.count);
+    variable.lastNodes.resize(variable.count);
+  }
   if (!variable.bareLabels) {
     variable.wholeBecause = "it is too large for CKPT_TRACE_MEMORY";
     return;
@@ -71,10 +73,14 @@ void Variables::labelBare(TracedVariable &variable, uint64_t firstElement) {
   for (uint64_t i = firstElement; i < variable.count; ++i) {
     uintptr_t address = variable.address + i * size;
     Label own = variable.bareLabels + i;
-    if (Label old = memory.load(address, size); old != own) {
+    Label old = memory.load(address, size);
+    if (old == own)
+      continue;
+    if (tape.hasNode(old) && variable.lastNodes[i] == NoLabel)
+      variable.lastNodes[i] = old;
+    else
       tape.keep(old);
-      memory.store(address, size, own);
-    }
+    memory.store(address, size, own);
   }
 }
 
@@ -93,11 +99,16 @@ bool Variables::finishTraces(void (*tick)()) {
   memory.discard();
   for (TracedVariable &variable : variables) {
     variable.isCritical.resize(variable.count, variable.wholeBecause);
-    if (variable.wholeBecause)
-      continue;
-    variable.culprit = memory.culpritOf(variable.address);
-    for (uint64_t i = 0; variable.bareLabels && i < variable.count; ++i)
-      variable.isCritical[i] = tape.isKept(variable.bareLabels + i);
+    if (!variable.wholeBecause)
+      variable.culprit = memory.culpritOf(variable.address);
+    for (uint64_t i = 0; variable.bareLabels && i < variable.lastNodes.size();
+         ++i) {
+      if (!tape.isKept(variable.bareLabels + i))
+        continue;
+      tape.keep(variable.lastNodes[i]);
+      if (!variable.wholeBecause)
+        variable.isCritical[i] = true;
+    }
   }
 
   Sweep sweep(tape, makeRoomForDerivatives());

@@ -18,6 +18,8 @@ struct TracedVariable : restart::Variable {
   const char *culprit = nullptr;
   /// Its elements' labels at each save after the tape has filled.
   Label bareLabels = NoLabel;
+  /// For each, the node that it stands for, if any.
+  Vector<Label> lastNodes;
 
   /// The results, for each element. The derivative is the one of the greatest
   /// magnitude at any save, and is there only if all of them are known.

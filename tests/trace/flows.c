@@ -1,7 +1,7 @@
 // Each variable reaches the output, or fails to, in one way. They are in the
 // order of their names, as in a mask.
 //
-// RUN: %S/Inputs/check-mask %t %s "-O0,-O1 -g,-O2 -D_FORTIFY_SOURCE=2,-Os,-O3 -flto -fuse-ld=lld" %cc -lm
+// RUN: %S/Inputs/check-mask %t %s "-O0,-O1 -g -fsanitize=address,-O2 -D_FORTIFY_SOURCE=2,-Os,-O3 -flto -fuse-ld=lld" %cc -lm
 
 #include "Inputs/store.h"
 
