@@ -7,6 +7,7 @@ add_library(ckpt_cuda_host STATIC
   api/events.cpp
   api/graphs.cpp
   api/launch.cpp
+  arena.cpp
   errors.cpp
   faults.cpp
   fibres.cpp

@@ -1,11 +1,14 @@
 #include "memory.h"
 
+#include "arena.h"
 #include "errors.h"
 
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <map>
 #include <mutex>
+#include <string_view>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <vector>
@@ -23,12 +26,30 @@ struct Heap {
   std::mutex mutex;
   std::map<const char *, Allocation> live;
   std::vector<Allocation> pool;
+  /// For the packed layout. The stream-ordered pool has addresses of its own.
+  Arena mallocArena, poolArena;
   size_t used = 0;
+
+  Arena &arenaFor(const Allocation &block) {
+    return block.origin == Allocation::Pool ? poolArena : mallocArena;
+  }
 };
 
-size_t roundUp(size_t size, size_t unit) {
-  return (size + unit - 1) / unit * unit;
+bool isPacked() {
+  static const bool packed = [] {
+    const char *text = std::getenv("CKPT_HOST_LAYOUT");
+    std::string_view layout = text && *text ? text : "apart";
+    if (layout != "apart" && layout != "packed") {
+      std::fprintf(stderr,
+                   "ckpt: CKPT_HOST_LAYOUT must be apart or packed, not '%s'\n",
+                   text);
+      std::abort();
+    }
+    return layout == "packed";
+  }();
+  return packed;
 }
+
 size_t mappedSize(size_t size) { return roundUp(size, sysconf(_SC_PAGESIZE)); }
 size_t leadOf(size_t size) {
   return GuardSize + mappedSize(size) - roundUp(size, Alignment);
@@ -88,7 +109,9 @@ void *allocate(size_t size, cudaMemoryType type, Allocation::Origin origin) {
   Allocation block{nullptr, size, type, origin};
   if (size > SIZE_MAX / 2 || heap.used + chargeFor(block) > totalMemory())
     return nullptr;
-  if (origin == Allocation::Pool)
+  if (isPacked() && type != cudaMemoryTypeHost)
+    block.start = heap.arenaFor(block).take(size);
+  else if (origin == Allocation::Pool)
     block.start = takeFromPool(heap, size);
   if (!block.start)
     block.start = map(size);
@@ -114,6 +137,8 @@ bool release(void *start) {
     return false;
   const Allocation &block = entry.mapped();
   heap.used -= chargeFor(block);
+  if (heap.arenaFor(block).give(block.start))
+    return true;
   if (block.origin == Allocation::Malloc)
     unmap(block);
   if (block.origin == Allocation::Pool)

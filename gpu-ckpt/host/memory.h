@@ -21,8 +21,13 @@ struct Allocation {
   }
 };
 
-/// The block is aligned as a GPU's are, and ends as close to a guard page as
-/// that allows. Returns null if there is no memory.
+inline size_t roundUp(size_t size, size_t unit) {
+  return (size + unit - 1) / unit * unit;
+}
+
+/// The block is aligned as a GPU's are. Unless CKPT_HOST_LAYOUT is "packed", it
+/// ends as close to a guard page as that allows. Returns null if there is no
+/// memory.
 void *allocate(size_t size, cudaMemoryType type, Allocation::Origin origin);
 /// Lists memory that is not ours to free, such as a __device__ variable.
 void borrow(void *start, size_t size, cudaMemoryType type);

@@ -3,6 +3,7 @@
 #include "errors.h"
 
 #include <condition_variable>
+#include <cstdlib>
 #include <mutex>
 #include <sched.h>
 #include <thread>
@@ -66,8 +67,11 @@ private:
 unsigned coreCount() {
   static const unsigned count = [] {
     cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
-                                                           : 1;
+    int usable =
+        sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    const char *text = std::getenv("CKPT_HOST_THREADS");
+    long limit = text ? std::strtol(text, nullptr, 10) : 0;
+    return limit > 0 && limit < usable ? limit : usable;
   }();
   return count;
 }

@@ -1,0 +1,27 @@
+// Blocks that lie side by side, so that a stray store can reach a neighbour.
+#ifndef CKPT_GPU_HOST_ARENA_H
+#define CKPT_GPU_HOST_ARENA_H
+
+#include <cstddef>
+#include <map>
+
+namespace ckpt::host {
+
+class Arena {
+public:
+  /// Returns the lowest free block that fits, or null.
+  char *take(size_t size);
+  /// Returns false if the block is not of this arena.
+  bool give(const char *start);
+
+private:
+  char *base = nullptr;
+  /// This much is accessible, from the base.
+  size_t mapped = 0;
+  /// The start and the end of each block, as offsets.
+  std::map<size_t, size_t> blocks;
+};
+
+} // namespace ckpt::host
+
+#endif
