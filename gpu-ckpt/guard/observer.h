@@ -13,12 +13,12 @@ extern "C" [[gnu::weak]] void
 __ckpt_gpu_observe(ckpt::gpu::detail::GuardEvent event);
 
 /// How to guard this launch of a kernel that a plan could name.
-extern "C" [[gnu::weak]] uint32_t __ckpt_inject_rehearsal();
+extern "C" [[gnu::weak]] uint32_t __ckpt_inject_rehearsal(const void *kernel);
 
 namespace ckpt::gpu::detail {
 
-inline Rehearsal rehearsal() {
-  return __ckpt_inject_rehearsal ? Rehearsal(__ckpt_inject_rehearsal())
+inline Rehearsal rehearsal(const void *kernel) {
+  return __ckpt_inject_rehearsal ? Rehearsal(__ckpt_inject_rehearsal(kernel))
                                  : Rehearsal::none;
 }
 

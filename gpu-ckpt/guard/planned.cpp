@@ -34,7 +34,7 @@ extern "C" cudaError_t __ckptLaunchKernel(const void *handle, dim3 grid,
   const abi::Kernel *kernel = findPlanned(handle);
   auto rehearsal = detail::Rehearsal::none;
   if (kernel && kernel->isRehearsed) {
-    rehearsal = detail::rehearsal();
+    rehearsal = detail::rehearsal(handle);
     if (rehearsal == detail::Rehearsal::none)
       kernel = nullptr;
   }

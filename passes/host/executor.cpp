@@ -6,6 +6,7 @@
 #include "gpu/device_module.h"
 #include "host/entry.h"
 #include "host/retarget.h"
+#include "inject/inject.h"
 #include "passes.h"
 #include "support/runtime.h"
 
@@ -98,6 +99,9 @@ static Function *emitRegistrar(Module &Device,
 
 static void linkDeviceSide(Module &Host, std::unique_ptr<Module> Device,
                            ArrayRef<Registration> Registrations) {
+  if (injectsFaults())
+    addInjectableCopies(*Device);
+
   SmallVector<GlobalValue *> Symbols;
   SmallVector<Constant *> Handles;
   for (const Registration &R : Registrations)
@@ -134,6 +138,8 @@ static void linkDeviceSide(Module &Host, std::unique_ptr<Module> Device,
 PreservedAnalyses HostExecutorPass::run(Module &M, ModuleAnalysisManager &) {
   if (LibraryFolder.empty() || !claimModule(M, "ckpt.host-executor"))
     return PreservedAnalyses::all();
+  if (injectsFaults())
+    registerInjectableCopies(M);
   SmallVector<Registration> Registrations = findRegistrations(M);
   if (auto Devices = loadDeviceModules(M);
       !Devices.empty() && !Registrations.empty())

@@ -62,9 +62,7 @@ static std::string whatIsUnsupported(const Instruction &I,
 /// The user's line, and not that of the header that wraps an intrinsic.
 static DebugLoc outermostLocation(const Instruction &I) {
   const DILocation *Location = I.getDebugLoc();
-  while (Location && Location->getInlinedAt())
-    Location = Location->getInlinedAt();
-  return Location;
+  return Location ? Location->getInlinedAtLocation() : nullptr;
 }
 
 static bool checkSupported(Module &Device, const Module &Library) {
@@ -109,10 +107,14 @@ static void keepWarpsInStep(Module &Device) {
     for (Instruction &I : instructions(F)) {
       Value *Pointer =
           I.isVolatile() ? getLoadStorePointerOperand(&I) : nullptr;
-      const Value *Object = Pointer ? getUnderlyingObject(Pointer) : nullptr;
-      if (Object &&
-          (Object->getType()->getPointerAddressSpace() == SharedAddressSpace ||
-           (isa<Argument>(Object) && !F.hasKernelCallingConv()))) {
+      SmallVector<const Value *, 2> Objects;
+      if (Pointer)
+        getUnderlyingObjects(Pointer, Objects);
+      if (any_of(Objects, [&](const Value *Object) {
+            return Object->getType()->getPointerAddressSpace() ==
+                       SharedAddressSpace ||
+                   (isa<Argument>(Object) && !F.hasKernelCallingConv());
+          })) {
         B.SetInsertPoint(&I);
         B.CreateCall(Device.getOrInsertFunction("__ckpt_host_wait_active",
                                                 B.getInt32Ty()))

@@ -3,11 +3,12 @@
 #define CKPT_PASSES_HOST_RETARGET_H
 
 #include "llvm/IR/Module.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 
 namespace ckpt {
 
 /// NVPTX's number for __shared__ memory.
-constexpr unsigned SharedAddressSpace = 3;
+constexpr unsigned SharedAddressSpace = llvm::NVPTXAS::ADDRESS_SPACE_SHARED;
 
 /// \p Library stands in for what a GPU provides, and is inlined. Code that
 /// \p Roots cannot reach is dropped. Returns false after reporting what is not

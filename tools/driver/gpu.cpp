@@ -24,6 +24,8 @@ static Arguments toDeviceIR(const std::string &source, const std::string &gpu,
 }
 
 bool Gpu::take(const std::string &option) {
+  if (option == "--ckpt-inject")
+    return injects = true;
   std::optional<std::string> name = after("--ckpt-gpu=", option);
   if (!name)
     return false;
@@ -37,7 +39,7 @@ bool Gpu::take(const std::string &option) {
 Arguments Gpu::languageArguments(const Job &job) const {
   if (std::string_view(CKPT_CUDA_LIBRARIES).empty())
     throw std::runtime_error("cannot compile '" + job.cudaSources().front() +
-                             "': ckpt was built without a CUDA toolkit");
+                             "': ckpt was built " CKPT_WHY_NO_CUDA);
   Arguments arguments = forHeadersUnder(lib.parent_path());
   arguments.emplace_back("-Wno-unknown-cuda-version");
   if (fs::exists(CKPT_CUDA_ROOT))
@@ -71,6 +73,13 @@ std::vector<Arguments> Gpu::prepare(const Job &job, Scratch &scratch,
   // Lanes commonly give a shuffle a value that only one of them has set. Clang
   // would take that to mean that all lanes are that one.
   append(common, {"-Xclang", "-no-enable-noundef-analysis"});
+  if (injects) {
+    // A kernel and its injectable copy must round alike, so the front end, and
+    // not the back end, chooses which operations to fuse.
+    common.emplace_back("-ffp-contract=on");
+    append(added, pluginOption("-ckpt-inject=" +
+                               (lib / "ckpt/inject-device.bc").native()));
+  }
   Arguments gpus = job.gpus().empty() ? Arguments{DefaultGpu} : job.gpus();
   if (onHost)
     gpus = {gpus.back()};
@@ -84,6 +93,8 @@ std::vector<Arguments> Gpu::prepare(const Job &job, Scratch &scratch,
     append(added, pluginOption("-ckpt-cuda-runtime=" + CudaRuntime.native()));
   } else {
     added.emplace_back("--cuda-include-ptx=all");
+    if (injects) // Outcomes are counted by source line.
+      append(added, {"-Xarch_device", "-gline-directives-only"});
   }
   if (!job.generatesCode())
     return {};
@@ -105,18 +116,27 @@ std::vector<Arguments> Gpu::prepare(const Job &job, Scratch &scratch,
 }
 
 Arguments Gpu::libraries() const {
+  std::string guard = injects ? "libckpt_inject" : "libckpt_gpu";
+  Arguments words = {lib / (guard + (onHost ? "_host.a" : ".a"))};
+  if (injects && !fs::exists(words.front()))
+    throw std::runtime_error("--ckpt-inject needs " + words.front() +
+                             ", which is built only with a CUDA toolkit");
   if (onHost) {
-    Arguments archives = {lib / "libckpt_gpu_host.a"};
     if (fs::path census = lib / "libckpt_census.a"; fs::exists(census))
-      archives.push_back(census);
-    append(archives,
+      words.push_back(census);
+    append(words,
            {lib / "libckpt_cuda_host.a", lib / "ckpt/libboost_context.a"});
-    return forLinker(archives);
-  }
-  if (!fs::exists(lib / "libckpt_gpu.a") || !fs::exists(CudaRuntime))
+  } else if (fs::exists(words.front()) && fs::exists(CudaRuntime)) {
+    words.push_back(CudaRuntime);
+  } else {
     return {};
-  Arguments arguments = forLinker({lib / "libckpt_gpu.a", CudaRuntime});
-  arguments.emplace_back("-L" CKPT_CUDA_LIBRARIES);
+  }
+  if (injects)
+    append(words, {"--wrap=cudaLaunchKernel", "--wrap=cudaLaunchKernel_ptsz",
+                   "--undefined=__ckpt_inject_register", "-lstdc++"});
+  Arguments arguments = forLinker(words);
+  if (!onHost)
+    arguments.emplace_back("-L" CKPT_CUDA_LIBRARIES);
   return arguments;
 }
 

@@ -26,7 +26,7 @@ private:
   Arguments languageArguments(const Job &job) const;
 
   std::filesystem::path lib;
-  bool onHost = false;
+  bool onHost = false, injects = false;
 };
 
 } // namespace ckpt::driver

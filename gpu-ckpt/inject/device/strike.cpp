@@ -1,0 +1,142 @@
+// The device's part of fault injection. It is compiled to NVPTX bitcode, which
+// the plugin links into device code for either back end.
+
+#include "../abi.h"
+
+using namespace ckpt::inject;
+
+namespace {
+
+constexpr uint64_t Never = ~uint64_t(0);
+
+#define READ(name) uint64_t(unsigned(__nvvm_read_ptx_sreg_##name()))
+#define LINEAR(index, size)                                                    \
+  (READ(index##_x) +                                                           \
+   READ(size##_x) * (READ(index##_y) + READ(size##_y) * READ(index##_z)))
+
+bool isMine(const Thread &self, const Fault &fault) {
+  return fault.place.launch == self.order.launch &&
+         fault.place.thread == self.index;
+}
+
+/// Sets the countdown for the next fault, once `done` results are computed.
+void aim(Thread &self, uint64_t done) {
+  self.goal = Never;
+  for (uint64_t i = 0; i < self.order.faultCount; ++i) {
+    const Fault &fault = self.order.faults[i];
+    if (self.order.isPermanent) {
+      if (fault.strike.lane == self.lane)
+        self.goal = done + 1;
+    } else if (isMine(self, fault) && fault.place.result >= done &&
+               fault.place.result < self.goal) {
+      self.goal = fault.place.result + 1;
+    }
+  }
+  self.countdown = self.goal - done;
+}
+
+/// Damages a value of `bits` bits. Flips begin at `first`.
+void corrupt(uint8_t *value, uint32_t bits, uint32_t first, Model model,
+             uint64_t random) {
+  auto flip = [&](uint32_t bit) { value[bit / 8] ^= 1 << bit % 8; };
+  switch (model) {
+  case Model::DoubleBit:
+    if (bits > 1)
+      flip(first + 1 < bits ? first + 1 : first - 1);
+    [[fallthrough]];
+  case Model::SingleBit:
+    return flip(first);
+  case Model::Random:
+  case Model::Zero:
+    for (uint32_t bit = 0; bit < bits; ++bit) {
+      random = random * 6364136223846793005 + 1442695040888963407;
+      bool wanted = model == Model::Random && random >> 63;
+      if (wanted != (value[bit / 8] >> bit % 8 & 1))
+        flip(bit);
+    }
+    return;
+  case Model::Harmless:
+    return;
+  }
+}
+
+/// The aligned 64 bits that hold `bit`.
+uint64_t wordAround(const uint8_t *value, uint32_t bits, uint32_t bit) {
+  uint64_t word = 0;
+  for (uint32_t i = bit / 64 * 64; i < bits && i / 64 == bit / 64; ++i)
+    word |= uint64_t(value[i / 8] >> i % 8 & 1) << i % 64;
+  return word;
+}
+
+/// Keeps the end of a text that is too long.
+template <uint32_t Size> void copyText(char (&to)[Size], const char *text) {
+  uint32_t length = 0;
+  while (text[length])
+    ++length;
+  uint32_t skipped = length < Size ? 0 : length + 1 - Size;
+  for (uint32_t i = skipped; i <= length; ++i)
+    to[i - skipped] = text[i];
+}
+
+void fire(const Thread &self, Fault &fault, const Site &site, uint8_t *value) {
+  uint32_t bit = fault.random % site.bits;
+  uint64_t before = wordAround(value, site.bits, bit);
+  corrupt(value, site.bits, bit, self.order.model, fault.random);
+  Strike &strike = fault.strike;
+  if (strike.hasFired)
+    return;
+  strike.hasFired = 1;
+  strike.site = site.number;
+  strike.lane = self.lane;
+  strike.line = site.line;
+  strike.bits = site.bits;
+  strike.before = before;
+  strike.after = wordAround(value, site.bits, bit);
+  copyText(strike.operation, site.operation);
+  copyText(strike.file, site.file);
+  // The kernel may not live to flush this.
+  __nvvm_membar_sys();
+}
+
+} // namespace
+
+uint32_t __ckpt_inject_is_chosen(const Order *order) {
+  uint64_t block = LINEAR(ctaid, nctaid);
+  return block >= order->firstBlock && block <= order->lastBlock;
+}
+
+void __ckpt_inject_begin(Thread *self, const Order *order) {
+  uint64_t inBlock = LINEAR(tid, ntid);
+  uint64_t blockSize = READ(ntid_x) * READ(ntid_y) * READ(ntid_z);
+  self->order = *order;
+  self->index = LINEAR(ctaid, nctaid) * blockSize + inBlock;
+  self->lane = inBlock % 32;
+  uint64_t done = 0;
+  for (uint64_t i = 0; i < order->faultCount; ++i)
+    if (isMine(*self, order->faults[i]))
+      done = order->faults[i].progress;
+  aim(*self, done);
+}
+
+[[gnu::noinline, gnu::cold]] void
+__ckpt_inject_strike(Thread *self, const Site *site, uint8_t *value) {
+  for (uint64_t i = 0; i < self->order.faultCount; ++i) {
+    Fault &fault = self->order.faults[i];
+    if (self->order.isPermanent
+            ? fault.strike.site == site->number &&
+                  fault.strike.lane == self->lane
+            : isMine(*self, fault) && fault.place.result + 1 == self->goal)
+      fire(*self, fault, *site, value);
+  }
+  aim(*self, self->goal);
+}
+
+void __ckpt_inject_end(Thread *self) {
+  const Order &order = self->order;
+  uint64_t done = self->goal - self->countdown;
+  if (order.counts)
+    order.counts[self->index] += done;
+  for (uint64_t i = 0; i < order.faultCount; ++i)
+    if (isMine(*self, order.faults[i]))
+      order.faults[i].progress = done;
+}

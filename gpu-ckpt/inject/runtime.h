@@ -1,0 +1,48 @@
+// The parts of the runtime of fault injection. The linker sends each call of
+// cudaLaunchKernel here, and the campaign's task decides how it is launched.
+#ifndef CKPT_GPU_INJECT_RUNTIME_H
+#define CKPT_GPU_INJECT_RUNTIME_H
+
+#include "channel.h"
+
+#include <cuda_runtime_api.h>
+
+namespace ckpt::inject {
+
+/// Null unless the program runs under `ckpt inject`.
+Channel *channel();
+
+/// Null for a kernel that was not built for injection.
+const Kernel *findKernel(const void *handle);
+KernelRecord &recordOf(const Kernel &kernel);
+
+/// Ends the program, and with it the campaign.
+[[noreturn]] void giveUp(const char *step, const char *cause);
+void require(cudaError_t status, const char *step);
+
+/// The device's address of host memory, which it maps if need be.
+void *mapped(void *memory, size_t bytes);
+
+struct Launch {
+  const Kernel &kernel;
+  dim3 grid, block;
+  void **arguments;
+  size_t sharedBytes;
+  cudaStream_t stream;
+
+  uint64_t blockSize() const { return uint64_t(block.x) * block.y * block.z; }
+  uint64_t blockCount() const { return uint64_t(grid.x) * grid.y * grid.z; }
+  bool isCaptured() const;
+
+  cudaError_t runPlain() const;
+  cudaError_t runInjectable(Order order) const;
+};
+
+/// One for each Task.
+cudaError_t timeLaunch(const Launch &launch);
+cudaError_t countLaunch(const Launch &launch);
+cudaError_t injectLaunch(const Launch &launch);
+
+} // namespace ckpt::inject
+
+#endif

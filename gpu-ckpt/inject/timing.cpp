@@ -1,0 +1,117 @@
+// Times plain kernels, and follows what guards do. A launch outside a guard is
+// timed by events. A guard is timed whole, since it waits for its vote, and its
+// time is shared among the launches in it.
+
+#include "runtime.h"
+
+#include "../guard/observer.h"
+
+#include <chrono>
+#include <cstring>
+#include <vector>
+
+namespace ckpt::inject {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// The outermost guard that this thread is in.
+struct OpenGuard {
+  unsigned depth = 0;
+  Clock::time_point start;
+  /// By pointer, since a static destructor may run a guard.
+  std::vector<KernelRecord *> *launched = nullptr;
+  KernelRecord *rehearsed = nullptr;
+};
+thread_local OpenGuard guard;
+
+void beginGuard() {
+  if (guard.depth++ != 0)
+    return;
+  guard.launched = new std::vector<KernelRecord *>;
+  guard.start = Clock::now();
+}
+
+void endGuard() {
+  if (--guard.depth != 0)
+    return;
+  std::chrono::nanoseconds taken = Clock::now() - guard.start;
+  for (KernelRecord *record : *guard.launched)
+    record->nanoseconds += taken.count() / guard.launched->size();
+  delete guard.launched;
+  guard = {};
+}
+
+void noteTrouble(Counter &counter) {
+  ++counter;
+  if (guard.rehearsed)
+    guard.rehearsed->spoiltRehearsal = 1;
+}
+
+cudaError_t timeByEvents(const Launch &launch, KernelRecord &record) {
+  // This loads the kernel, which its first launch would otherwise do.
+  cudaFuncAttributes attributes;
+  cudaEvent_t start = nullptr, end = nullptr;
+  if (cudaFuncGetAttributes(&attributes, launch.kernel.plain) != cudaSuccess ||
+      cudaEventCreate(&start) != cudaSuccess ||
+      cudaEventCreate(&end) != cudaSuccess)
+    return launch.runPlain();
+  cudaEventRecord(start, launch.stream);
+  cudaError_t status = launch.runPlain();
+  cudaEventRecord(end, launch.stream);
+  if (float milliseconds = 0;
+      cudaEventSynchronize(end) == cudaSuccess &&
+      cudaEventElapsedTime(&milliseconds, start, end) == cudaSuccess)
+    record.nanoseconds += uint64_t(milliseconds * 1e6);
+  cudaEventDestroy(start);
+  cudaEventDestroy(end);
+  return status;
+}
+
+} // namespace
+
+cudaError_t timeLaunch(const Launch &launch) {
+  if (std::strncmp(launch.kernel.symbol, GuardSymbolPrefix,
+                   std::strlen(GuardSymbolPrefix)) == 0)
+    return launch.runPlain();
+  KernelRecord &record = recordOf(launch.kernel);
+  ++record.launches;
+  record.guardedLaunches += guard.depth != 0;
+  if (launch.isCaptured())
+    ++record.capturedLaunches;
+  else if (guard.depth != 0)
+    guard.launched->push_back(&record);
+  else
+    return timeByEvents(launch, record);
+  return launch.runPlain();
+}
+
+} // namespace ckpt::inject
+
+using namespace ckpt::inject;
+using ckpt::gpu::detail::GuardEvent;
+
+void __ckpt_gpu_observe(GuardEvent event) {
+  if (!channel())
+    return;
+  switch (event) {
+  case GuardEvent::begin:
+    return beginGuard();
+  case GuardEvent::end:
+    return endGuard();
+  case GuardEvent::dissent:
+    return noteTrouble(channel()->dissents);
+  case GuardEvent::failure:
+    return noteTrouble(channel()->failures);
+  }
+}
+
+uint32_t __ckpt_inject_rehearsal(const void *handle) {
+  const Kernel *kernel = channel() && channel()->rehearsal && guard.depth == 0
+                             ? findKernel(handle)
+                             : nullptr;
+  if (!kernel || recordOf(*kernel).skipsRehearsal)
+    return 0;
+  guard.rehearsed = &recordOf(*kernel);
+  return channel()->rehearsal;
+}
