@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <vector>
 
 using Floats = std::vector<float>;
@@ -45,11 +46,17 @@ inline int parseInteger(const char *name, const char *text, int least,
   std::exit(BadUsage);
 }
 
+/// A program that checks itself has no silent corruption to measure. Under
+/// --print it prints its results, and leaves the judging to `ckpt inject`.
+inline bool printsResults = false;
+
 /// Starts a program whose one argument is a size, and returns that size. Its
 /// limit keeps every index into a matrix within an int.
 inline int start(int argc, char **argv, int usualSize) {
+  printsResults = argc > 1 && std::strcmp(argv[argc - 1], "--print") == 0;
+  argc -= printsResults;
   if (argc > 2) {
-    std::fprintf(stderr, "usage: %s [SIZE]\n", argv[0]);
+    std::fprintf(stderr, "usage: %s [SIZE] [--print]\n", argv[0]);
     std::exit(BadUsage);
   }
   int size = argc > 1 ? parseInteger("SIZE", argv[1], 1, 32768) : usualSize;
@@ -126,6 +133,11 @@ __device__ inline int threadY() {
 template <class Real>
 bool matches(const char *name, const Floats &actual,
              const std::vector<Real> &expected) {
+  if (printsResults) {
+    for (float value : actual)
+      std::printf("%a\n", value);
+    return true;
+  }
   double largest = 0;
   for (double value : expected)
     largest = std::fmax(largest, std::fabs(value));
@@ -140,8 +152,9 @@ bool matches(const char *name, const Floats &actual,
 }
 
 inline ExitStatus verdict(bool right) {
-  std::puts(right ? "The result matches the CPU reference."
-                  : "The result is WRONG.");
+  if (!printsResults)
+    std::puts(right ? "The result matches the CPU reference."
+                    : "The result is WRONG.");
   return right ? Right : Wrong;
 }
 

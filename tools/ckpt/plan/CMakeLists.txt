@@ -1,1 +1,1 @@
-target_sources(ckpt-tool PRIVATE faults_page.cpp)
+target_sources(ckpt-tool PRIVATE faults_page.cpp frontier.cpp plan.cpp)

@@ -1,0 +1,96 @@
+// The results of a campaign: faults.json, and its statistics.
+#ifndef CKPT_TOOLS_CKPT_INJECT_RESULTS_H
+#define CKPT_TOOLS_CKPT_INJECT_RESULTS_H
+
+#include "llvm/Support/JSON.h"
+
+#include <array>
+#include <map>
+
+namespace ckpt::tool {
+
+/// Unfired is last, and is no part of any rate.
+enum Outcome { Masked, Corrected, Detected, SDC, Crash, Hang, Unfired };
+inline constexpr std::array<llvm::StringLiteral, Unfired + 1> OutcomeNames = {
+    "masked", "corrected", "detected", "sdc", "crash", "hang", "unfired"};
+inline constexpr std::array FiredOutcomes = {Masked, Corrected, Detected,
+                                             SDC,    Crash,     Hang};
+
+/// A proportion, and its 95% confidence interval.
+struct Estimate {
+  double Value = 0, Low = 0, High = 1;
+};
+
+struct Tally {
+  std::array<uint64_t, Unfired + 1> Counts = {};
+
+  /// Those whose fault fired.
+  uint64_t runs() const;
+  /// With Wilson's interval.
+  Estimate rate(Outcome Which) const;
+};
+
+/// How many runs keep every interval within \p Margin of its middle.
+uint64_t runsForMargin(double Margin);
+
+using SourceLine = std::pair<std::string, uint64_t>;
+
+struct TrialResult {
+  uint64_t Seed = 0;
+  Outcome Result = Unfired;
+  /// Of the first fault that fired.
+  SourceLine Line;
+  std::string Operation;
+  uint64_t Fired = 0;
+};
+
+struct KernelResult {
+  std::string Name, Symbol, File;
+  Tally Outcomes;
+  std::map<SourceLine, Tally> Lines;
+  /// Written, but not read back.
+  std::vector<TrialResult> Trials;
+
+  /// In one fault-free run. A guard's executions each count.
+  std::optional<uint64_t> Results, Executions;
+  /// In one run: as it was built, and under each mode of guard.
+  std::optional<double> Seconds, DmrSeconds, TmrSeconds;
+  bool IsTimeEstimated = false;
+  /// Whether each launch has a guard, and whether a plan could give it one.
+  bool IsGuarded = false, IsGuardable = true;
+
+  std::string label() const;
+  void add(const TrialResult &Trial);
+};
+
+struct Results {
+  std::vector<std::string> Command;
+  std::string Backend, Device, Model, Judge;
+  uint64_t Seed = 0, FaultsPerRun = 1;
+  bool IsPermanent = false, AreIndependent = false;
+  std::vector<KernelResult> Kernels, GuardKernels;
+
+  /// Says where the figures come from.
+  std::string source() const;
+};
+
+enum class Exposure { Results, Time };
+
+/// Each kernel's share of the faults that strike a run. They are equal if the
+/// file does not say.
+std::vector<double> exposures(llvm::ArrayRef<KernelResult> Kernels,
+                              Exposure By);
+
+/// The chance that a fault in any kernel ends in SDC.
+Estimate overallSDC(llvm::ArrayRef<KernelResult> Kernels, Exposure By);
+
+std::string formatSeed(uint64_t Seed);
+
+llvm::json::Value toJSON(const TrialResult &Trial);
+bool fromJSON(const llvm::json::Value &, TrialResult &, llvm::json::Path);
+llvm::json::Value toJSON(const Results &Campaign);
+llvm::Expected<Results> readResults(llvm::StringRef Path);
+
+} // namespace ckpt::tool
+
+#endif

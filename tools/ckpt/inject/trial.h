@@ -1,0 +1,45 @@
+// One faulty run. Its seed decides its kernel, its places and its bits.
+#ifndef CKPT_TOOLS_CKPT_INJECT_TRIAL_H
+#define CKPT_TOOLS_CKPT_INJECT_TRIAL_H
+
+#include "inject/survey.h"
+
+namespace ckpt::tool {
+
+struct FaultKind {
+  inject::Model Model;
+  unsigned Count;
+  /// If not, the faults strike one place in successive launches.
+  bool AreIndependent;
+  bool IsPermanent;
+};
+
+/// The seed of a kernel's \p Run th trial in a campaign.
+uint64_t trialSeed(uint64_t CampaignSeed, const KernelResult &Kernel,
+                   uint64_t Run);
+bool isSeedOf(uint64_t Seed, const KernelResult &Kernel);
+
+class Trial {
+public:
+  Trial(SurveyedKernel &Kernel, uint64_t Seed, const FaultKind &Kind);
+
+  /// Needs the places of the queries. If \p Log is given, it is told of each
+  /// fault.
+  llvm::Expected<TrialResult> run(Runner &R, const Survey &Baseline,
+                                  Times Limit,
+                                  llvm::raw_ostream *Log = nullptr) const;
+
+  SurveyedKernel *Kernel;
+  uint64_t Seed;
+  llvm::SmallVector<inject::Query, 1> Queries;
+
+private:
+  llvm::Expected<SharedChannel> prepare() const;
+
+  FaultKind Kind;
+  llvm::SmallVector<uint64_t, 1> Randoms;
+};
+
+} // namespace ckpt::tool
+
+#endif

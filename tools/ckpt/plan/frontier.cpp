@@ -1,0 +1,90 @@
+// The frontier solves the 0-1 knapsack problem for all budgets at once, by
+// Nemhauser and Ullmann's method: merge the frontier so far with itself plus
+// one more kernel, and drop what is dominated.
+
+#include "plan/frontier.h"
+
+#include "llvm/Support/Format.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace llvm;
+
+namespace ckpt::tool {
+
+/// A frontier can double with each kernel, if their gains are nearly in
+/// proportion to their costs.
+constexpr size_t MaxChoices = 1 << 18;
+
+void Choice::add(const Choice &Other) {
+  Kernels |= Other.Kernels;
+  Seconds += Other.Seconds;
+  Removed += Other.Removed;
+}
+
+TradeOff::TradeOff(ArrayRef<KernelResult> Kernels, Exposure By, bool IsTmr)
+    : Count(Kernels.size()) {
+  for (auto [Index, Kernel, Share] :
+       enumerate(Kernels, exposures(Kernels, By))) {
+    double Plain = Kernel.Seconds.value_or(1);
+    Choice Alone = none();
+    Alone.Kernels.set(Index);
+    Alone.Removed = Share * Kernel.Outcomes.rate(SDC).Value;
+    Seconds += Plain;
+    Rate += Alone.Removed;
+    if (Kernel.IsGuarded || !Kernel.IsGuardable)
+      continue;
+    std::optional<double> Guarded =
+        IsTmr ? Kernel.TmrSeconds : Kernel.DmrSeconds;
+    IsMeasured &= Guarded.has_value();
+    Alone.Seconds =
+        std::max(Guarded.value_or(Plain * (IsTmr ? 3 : 2)) - Plain, 0.0);
+    Candidates.push_back(std::move(Alone));
+  }
+}
+
+double TradeOff::sdcLeft(const Choice &C) const {
+  double Left = Rate - C.Removed;
+  return Left < 1e-14 ? 0 : Left;
+}
+
+/// Keeps each choice that removes over \p Step more than all cheaper ones.
+static void dropDominated(std::vector<Choice> &Choices, double Step) {
+  size_t Kept = 0;
+  for (size_t Next = 1; Next < Choices.size(); ++Next)
+    if (Choices[Next].Removed > Choices[Kept].Removed + Step && ++Kept != Next)
+      Choices[Kept] = std::move(Choices[Next]);
+  Choices.resize(Kept + 1);
+}
+
+std::vector<Choice> TradeOff::frontier() const {
+  auto IsBefore = [](const Choice &A, const Choice &B) {
+    return A.Seconds != B.Seconds ? A.Seconds < B.Seconds
+                                  : A.Removed > B.Removed;
+  };
+  std::vector<Choice> Choices = {none()};
+  double Lost = 0;
+  for (const Choice &Candidate : Candidates) {
+    std::vector<Choice> Without = std::exchange(Choices, {}), With = Without;
+    for (Choice &C : With)
+      C.add(Candidate);
+    std::merge(Without.begin(), Without.end(), With.begin(), With.end(),
+               std::back_inserter(Choices), IsBefore);
+    dropDominated(Choices, 0);
+    if (Choices.size() > MaxChoices) {
+      // The last is what a target of no SDC needs.
+      Choice Most = Choices.back();
+      dropDominated(Choices, 2 * Most.Removed / MaxChoices);
+      Lost += 2 * Most.Removed / MaxChoices;
+      if (Choices.back().Kernels != Most.Kernels)
+        Choices.push_back(std::move(Most));
+    }
+  }
+  if (Lost > 0)
+    WithColor::note(errs(), "ckpt")
+        << "too many plans are nearly equal to compare them all; the best may "
+           "have an SDC rate that is lower by "
+        << format("%.2g", 100 * Lost) << " points\n";
+  return Choices;
+}
+
+} // namespace ckpt::tool

@@ -1,0 +1,47 @@
+// What guarding each set of kernels costs, and how much SDC it removes.
+#ifndef CKPT_TOOLS_CKPT_PLAN_FRONTIER_H
+#define CKPT_TOOLS_CKPT_PLAN_FRONTIER_H
+
+#include "inject/results.h"
+
+#include "llvm/ADT/SmallBitVector.h"
+
+namespace ckpt::tool {
+
+struct Choice {
+  llvm::SmallBitVector Kernels;
+  double Seconds = 0; ///< Added to a run.
+  double Removed = 0; ///< From the chance that a fault ends in SDC.
+
+  void add(const Choice &Other);
+};
+
+class TradeOff {
+public:
+  /// Kernels with no times are taken to be equally long.
+  TradeOff(llvm::ArrayRef<KernelResult> Kernels, Exposure By, bool IsTmr);
+
+  Choice none() const { return {llvm::SmallBitVector(Count)}; }
+  double slowdown(const Choice &C) const {
+    return Seconds > 0 ? C.Seconds / Seconds : 0;
+  }
+  double sdcLeft(const Choice &C) const;
+
+  /// The choices that no other beats in both time and SDC, cheapest first. The
+  /// best for any budget or target is among them.
+  std::vector<Choice> frontier() const;
+
+  /// Of the program as it is: its time in kernels, and its SDC rate.
+  double Seconds = 0, Rate = 0;
+  /// Each kernel that a plan can guard, alone.
+  std::vector<Choice> Candidates;
+  /// Whether the cost of each candidate was measured.
+  bool IsMeasured = true;
+
+private:
+  size_t Count;
+};
+
+} // namespace ckpt::tool
+
+#endif
