@@ -8,7 +8,7 @@ endif()
 file(GLOB_RECURSE programs CONFIGURE_DEPENDS *.c *.cpp)
 list(FILTER programs EXCLUDE REGEX "/tests/unit/")
 ckpt_lint_only(ckpt_tests_lint ${programs})
-target_include_directories(ckpt_tests_lint PRIVATE cases ../gpu-ckpt/include)
+target_include_directories(ckpt_tests_lint PRIVATE cases ../gpu-ckpt/include ../ckpt-runtime)
 set_target_properties(ckpt_tests_lint PROPERTIES CXX_STANDARD 20)
 
 set_source_files_properties(cxx/rapidjson.cpp PROPERTIES COMPILE_OPTIONS

@@ -137,6 +137,7 @@ Status writeMask(const char *path, const Mask &mask) {
   Vector<const MaskedVariable *> sorted;
   for (const MaskedVariable &variable : mask.variables)
     sorted.push(&variable);
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): by name.
   std::sort(sorted.begin(), sorted.end(), [](auto *left, auto *right) {
     return left->name.view() < right->name.view();
   });

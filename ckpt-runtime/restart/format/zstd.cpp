@@ -15,6 +15,7 @@ namespace ckpt::restart {
   X(decompressDCtx)
 
 static struct {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declarator.
 #define CKPT_DECLARE(name) decltype(ZSTD_##name) *name;
   CKPT_ZSTD_FUNCTIONS(CKPT_DECLARE)
   bool isLoaded;
