@@ -1,1 +1,6 @@
-target_sources(CkptPasses PRIVATE register.cpp)
+target_sources(CkptPasses PRIVATE
+  census.cpp
+  divergence.cpp
+  register.cpp
+  tag.cpp
+  uniformity.cpp)
