@@ -67,43 +67,33 @@ struct Launch {
 };
 
 /// A step in a formula for the addresses that an instruction can touch. Each
-/// stands for a set of integers of `width` bits, and a, b, c and d are its
-/// operands. Arithmetic wraps, as LLVM's does.
+/// is an integer of `width` bits, and a, b and c are its operands. Arithmetic
+/// wraps, as LLVM's does. Where it matters, `value` has a Relation.
 enum class Op : uint32_t {
-  Any,
+  Any,      ///< Not known, but the same wherever this node is used.
   Constant, ///< `value`.
   Argument, ///< In argument `value >> 32`, at the byte that the low half gives.
   Thread,   ///< This and the next three along the axis `value`.
   Block,
   BlockSize,
   GridSize,
+  /// A loop's iteration, from zero. After iteration k, the loop goes on only if
+  /// a + b * k has the relation to c, which may be wider.
+  Counter,
   Add,
   Multiply,
-  UnsignedDivide,
-  SignedDivide,
-  UnsignedRemainder,
-  SignedRemainder,
   ShiftLeft,
-  UnsignedShiftRight,
-  SignedShiftRight,
+  Divide,
+  ShiftRight,
   And,
   Or,
   Xor,
-  UnsignedMin,
-  SignedMin,
-  UnsignedMax,
-  SignedMax,
-  ZeroExtend,
-  SignExtend,
+  Extremum, ///< Whichever of a and b has the relation to the other.
+  Extend,
   Truncate,
-  Compare, ///< Whether a has the Relation `value` to b.
-  Select,  ///< a ? b : c.
-  Union,   ///< a or b.
-  Meet,    ///< a, of which b is a second description.
-  Where,   ///< Those of a that have the Relation `value` to b.
-  Given,   ///< a, unless b is empty.
-  Ramp,    ///< a + b * k for k from 0 to c. The last is d.
-  Stride,  ///< a, and a + b * k while that has the Relation `value` to c.
+  Compare, ///< Whether a has the relation to b.
+  Select,  ///< a ? b : c. If a is node 0, either.
+  Given,   ///< A fact: a has the relation to b, and so does the fact c hold.
 };
 
 /// A set of these bits: Less | Equal is `<=`, and Less | Greater is `!=`.
@@ -112,7 +102,7 @@ enum Relation : uint32_t { Less = 1, Equal = 2, Greater = 4, Signed = 8 };
 struct Node {
   Op op;
   uint32_t width;
-  uint16_t operands[4]; ///< Earlier nodes. Node 0 is Any, and fills the rest.
+  uint16_t operands[4]; ///< Earlier nodes. Node 0 stands for none.
   uint64_t value;
 };
 
@@ -125,9 +115,10 @@ struct Access {
     SureWrite,
   };
   uint32_t argument, offset;
-  uint16_t address, bytes; ///< Nodes. Node 0 if the compiler cannot tell.
+  uint16_t address; ///< A node: none if the compiler cannot tell.
+  uint16_t given;   ///< A node: what holds whenever the access runs.
   Kind kind;
-  uint16_t unused;
+  uint16_t bytes;
 };
 
 constexpr uint64_t KernelVersion = 1;
@@ -147,6 +138,8 @@ struct Kernel {
   /// If not null, why the compiler cannot tell all that the kernel writes.
   const char *obstacle;
 
+  /// Null if the kernel has no formulas. Otherwise `accesses` has all that it
+  /// does through its pointer arguments.
   const Node *nodes;
   uint64_t nodeCount;
   const Access *accesses;

@@ -100,12 +100,24 @@ void compareSchemes(unsigned count, double milliseconds) {
   std::puts("");
 }
 
+/// Neither uniform nor affine, so that a backup must copy it.
+__global__ void scramble(unsigned *data, size_t count) {
+  size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
+  if (i < count)
+    data[i] = i * i;
+}
+
 void compareBandwidths(size_t bytes) {
   using namespace detail;
-  DeviceBytes outputs(bytes), first(bytes), second(bytes), tally(sizeof(Tally));
+  DeviceBytes outputs(bytes), first(bytes), second(bytes),
+      counts(sizeof(Progress));
+  auto *progress = reinterpret_cast<Progress *>(counts.data);
   Layout layout({output(reinterpret_cast<float *>(outputs.data), bytes / 4)});
-  Ballot ofTwo = {first.data, nullptr, 0, 1,
-                  reinterpret_cast<Tally *>(tally.data)};
+  DeviceBytes escapes(layout.tiles * sizeof(unsigned));
+  Move backUp = {{first.data, reinterpret_cast<unsigned *>(escapes.data)}};
+  Move restore = {backUp.backup, {InPlace}, 1, false, second.data};
+  backUp.sum = &progress->backupSum;
+  Ballot ofTwo = {first.data, nullptr, 0, 1, &progress->attempt};
   Ballot ofThree = ofTwo;
   ofThree.second = second.data;
 
@@ -126,11 +138,17 @@ void compareBandwidths(size_t bytes) {
     check(cudaMemcpyAsync(first.data, outputs.data, bytes,
                           cudaMemcpyDeviceToDevice));
   });
-  row("backup", 2,
-      [&] { kernels::move(layout, {InPlace, {first.data}, 1}, nullptr); });
-  row("save and restore", 4, [&] {
-    kernels::move(layout, {first.data, {InPlace}, 1, second.data}, nullptr);
-  });
+  auto takeBackup = [&] {
+    kernels::backUp(layout, backUp, &progress->packedBytes, nullptr);
+  };
+  row("backup of zeros", 1, takeBackup);
+  scramble<<<bytes / 4 / BlockSize, BlockSize>>>(
+      reinterpret_cast<unsigned *>(outputs.data), bytes / 4);
+  row("backup", 2, takeBackup);
+  row("save and restore", 4,
+      [&] { kernels::restore(layout, restore, nullptr); });
+  row("checksum", 1,
+      [&] { kernels::checksum(layout, &progress->damage, false, nullptr); });
   row("compare two", 2, [&] { kernels::compare(layout, ofTwo, nullptr); });
   row("vote of three that agree", 3,
       [&] { kernels::compare(layout, ofThree, nullptr); });

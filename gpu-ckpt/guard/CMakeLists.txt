@@ -11,9 +11,12 @@ add_library(ckpt_gpu_objects OBJECT
   counters.cpp
   error.cpp
   extents.cpp
+  footprint.cpp
+  formula.cpp
   graph.cpp
   launch.cpp
   layout.cpp
+  linear.cpp
   planned.cpp
   registry.cpp
   replicas.cpp
@@ -25,7 +28,8 @@ target_include_directories(ckpt_gpu_objects SYSTEM PRIVATE ${CKPT_CUDA_ROOT}/inc
 target_link_libraries(ckpt_gpu_objects PRIVATE ckpt_warnings)
 
 set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu)
-set(kernel_inputs ${kernels} error.h kernels.h layout.h spans.h ${include}/ckpt/gpu.hpp)
+set(kernel_inputs ${kernels} error.h kernels.h layout.h packing.cuh spans.h tiles.cuh
+  ${include}/ckpt/gpu.hpp)
 
 list(GET CKPT_GPU_ARCHITECTURES 0 oldest)
 set(targets -gencode=arch=compute_${oldest},code=compute_${oldest})

@@ -11,7 +11,8 @@ namespace ckpt::gpu::detail {
 namespace {
 
 /// Runs a step that executes the body, and waits for what it found.
-Tally take(void (Replicas::*step)(Stream), Replicas &replicas, Stream stream) {
+Progress take(void (Replicas::*step)(Stream), Replicas &replicas,
+              Stream stream) {
   replicas.recordInputs(stream);
   (replicas.*step)(stream);
   replicas.verifyInputs(stream);
@@ -20,27 +21,32 @@ Tally take(void (Replicas::*step)(Stream), Replicas &replicas, Stream stream) {
                         cudaMemcpyDeviceToHost, stream),
         "finish the guarded work");
   check(cudaStreamSynchronize(stream), "finish the guarded work");
-  if (progress.damage)
-    throw damagedInput();
-  return progress.attempt;
+  return progress;
 }
 
 /// Returns whether a vote held.
 bool attemptUntilSettled(Replicas &replicas, const Options &options,
-                         Report &report) {
+                         Progress &progress, Report &report) {
   Stream stream = options.stream;
   replicas.backUp(stream);
   do {
-    if (!take(&Replicas::runAndCompare, replicas, stream).differs)
-      return true;
-    Tally tally = take(&Replicas::vote, replicas, stream);
+    progress = take(&Replicas::runAndCompare, replicas, stream);
+    const Tally &tally = progress.attempt;
+    if (tally.differs && !progress.damage) {
+      progress = take(&Replicas::vote, replicas, stream);
+      if (losesBackup(progress, options.overlap))
+        throw damagedBackup();
+    }
+    if (progress.damage)
+      throw damagedInput();
     announceFault(options.name, tally);
     if (!tally.undecided) {
       report.corrected = tally.outvoted;
       return true;
     }
     replicas.rollBack(stream);
-    check(cudaMemsetAsync(replicas.progress(), 0, sizeof(Progress), stream),
+    check(cudaMemsetAsync(&replicas.progress()->attempt, 0, sizeof(Tally),
+                          stream),
           "clear the tally");
   } while (++report.rollbacks <= uint64_t(options.max_retries));
   check(cudaStreamSynchronize(stream), "restore the outputs");
@@ -52,12 +58,14 @@ bool attemptUntilSettled(Replicas &replicas, const Options &options,
 void runBlocking(const Extents &extents, const Work &work,
                  const Options &options, Report &report) {
   Replicas replicas(extents, work, options);
+  Progress progress = {};
   auto book = [&] {
     report.executions = replicas.executions();
-    count(report, replicas.backupBytes());
+    count(report, replicas.outputBytes() - progress.packedBytes);
   };
   try {
-    giveVerdict(report, attemptUntilSettled(replicas, options, report));
+    giveVerdict(report,
+                attemptUntilSettled(replicas, options, progress, report));
   } catch (...) {
     book();
     try {

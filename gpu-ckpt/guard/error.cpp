@@ -62,6 +62,11 @@ Error damagedInput() {
           "same memory (give the extents, or set CKPT_GPU_CHECK_INPUTS=0)"};
 }
 
+Error damagedBackup() {
+  return {Status::device_lost,
+          "a fault has damaged the backup, so the outputs are lost"};
+}
+
 bool succeeded(cudaError_t result) {
   if (result != cudaSuccess)
     cudaGetLastError();

@@ -26,6 +26,7 @@ void check(cudaError_t result, const char *action,
            Status otherwise = Status::cuda_error);
 
 Error damagedInput();
+Error damagedBackup();
 
 /// For a call that may fail: keeps its error from cudaGetLastError.
 bool succeeded(cudaError_t result);

@@ -2,12 +2,16 @@
 
 #include "arguments.h"
 #include "error.h"
+#include "footprint.h"
 #include "layout.h"
 #include "registry.h"
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
+#include <map>
+#include <mutex>
+#include <set>
+#include <utility>
 
 namespace ckpt::gpu::detail {
 namespace {
@@ -72,7 +76,7 @@ void checkWrittenSlots(const abi::Launch &launch,
                        const std::vector<Output> &outputs) {
   for (size_t i = 0; i < launch.slotCount; ++i) {
     const abi::PointerSlot &slot = launch.slots[i];
-    char *pointer = pointerIn(launch, slot);
+    char *pointer = pointerIn(launch, slot.argument, slot.offset);
     auto holdsIt = [&](const Output &output) {
       return pointer == output.data ||
              (pointer > output.data && pointer < endOf(output));
@@ -86,14 +90,6 @@ void checkWrittenSlots(const abi::Launch &launch,
   }
 }
 
-bool checksInputs() {
-  static const bool checks = [] {
-    const char *setting = std::getenv("CKPT_GPU_CHECK_INPUTS");
-    return !setting || std::strcmp(setting, "0") != 0;
-  }();
-  return checks;
-}
-
 Span spanOf(Allocation allocation) {
   return {uintptr_t(allocation.begin), uintptr_t(allocation.end)};
 }
@@ -105,51 +101,157 @@ Span allocationAround(const void *pointer) {
   return found ? spanOf(*found) : Span();
 }
 
-/// A section is a sign that the rest of its allocation has other owners.
-bool hasSection(Span allocation, const abi::Output *items, size_t count) {
-  return std::any_of(items, items + count, [&](const abi::Output &item) {
-    return !item.isVariable && item.count != abi::WholeAllocation &&
-           allocation.holds(item.data);
-  });
+/// Items of a clause.
+struct Items {
+  const abi::Output *first = nullptr;
+  size_t count = 0;
+
+  const abi::Output *begin() const { return first; }
+  const abi::Output *end() const { return first + count; }
+};
+
+Spans sectionsOf(Items items) {
+  Spans sections;
+  for (const abi::Output &item : items)
+    if (!item.isVariable && item.count != abi::WholeAllocation)
+      sections.push_back(Span::at(item.data, item.count * item.elementSize));
+  return sections;
 }
 
-/// An `in` clause may name anything, so what is not device memory is left out.
-Spans inputsOf(const abi::Launch &launch) {
-  const abi::LaunchWithInputs *clause = findInputs(launch);
-  const abi::Output *named = clause ? clause->inputs : nullptr;
-  size_t namedCount = clause ? clause->inputCount : 0;
-  Spans inputs;
+/// Whether one of `spans` starts in `allocation`.
+bool startsIn(Span allocation, const Spans &spans) {
+  return std::any_of(spans.begin(), spans.end(),
+                     [&](Span span) { return allocation.holds(span.data()); });
+}
+
+/// With no formulas, a kernel may do anything through each of its pointers.
+Footprint wholeFootprint(const abi::Launch &launch) {
+  Footprint footprint;
+  for (size_t i = 0; i < launch.slotCount; ++i)
+    footprint.reads.anywhereFrom.push_back(
+        pointerIn(launch, launch.slots[i].argument, launch.slots[i].offset));
+  footprint.writes.spans = {{0, UINTPTR_MAX}};
+  return footprint;
+}
+
+/// The bytes of `outputs` that the launch may write, in whole chunks: a store
+/// of a struct may include its padding.
+Spans writtenSpans(const abi::Launch &launch, const Footprint &footprint) {
+  Spans written;
+  for (Span span : footprint.writes.spans)
+    written.push_back({span.begin / ChunkSize * ChunkSize,
+                       std::max(span.end, span.end + -span.end % ChunkSize)});
+  Items named = {launch.outputs, launch.outputCount};
+  for (const void *pointer : footprint.writes.anywhereFrom)
+    written.push_back(allocationAround(pointer));
+  // A section may lie in another mapping than its pointer does.
+  if (!footprint.writes.anywhereFrom.empty())
+    append(written, sectionsOf(named));
+  for (Items items : {named, Items{launch.variables, launch.variableCount}})
+    for (const abi::Output &item : items)
+      if (item.isVariable)
+        written.push_back(spanOf(variableOf(item.data)));
+  return merged(written);
+}
+
+/// Keeps the elements of the outputs that touch `written`. An output that is
+/// nearly all written stays whole, so that its executions can overlap.
+void narrow(Extents &extents, const Spans &written) {
+  constexpr size_t NearlyAll = 16;
+  for (const Output &output : std::exchange(extents.outputs, {})) {
+    size_t size = output.element_size, bytes = output.count * size;
+    Spans parts = common({Span::at(output.data, bytes)}, written);
+    if (bytes - bytesIn(parts) <= bytes / NearlyAll) {
+      extents.outputs.push_back(output);
+      continue;
+    }
+    extents.hasRows |= parts.size() > 1;
+    for (Span part : parts) {
+      size_t first = (part.data() - beginOf(output)) / size;
+      size_t end = (part.end - uintptr_t(output.data) + size - 1) / size;
+      extents.outputs.push_back(
+          {beginOf(output) + first * size, end - first, size, output.element});
+    }
+  }
+}
+
+Spans variablesReadBy(const abi::Kernel *kernel) {
+  Spans variables;
+  for (size_t i = 0; kernel && i < kernel->variableCount; ++i)
+    variables.push_back(spanOf(variableOf(kernel->variables[i])));
+  return variables;
+}
+
+/// What the kernel can read, and what the `in` clause names. A section is a
+/// sign that the rest of its allocation has other owners, so no guess takes
+/// that in. A clause may name anything, so only device memory counts.
+Spans inputsOf(const abi::Launch &launch, const Footprint &footprint) {
+  Items named;
+  if (const abi::LaunchWithInputs *clause = findInputs(launch))
+    named = {clause->inputs, clause->inputCount};
+  Spans given = sectionsOf(named), sections = given;
+  append(sections, sectionsOf({launch.outputs, launch.outputCount}));
+
+  Spans inputs, passed;
   auto addWhole = [&](const void *pointer) {
-    Span whole = allocationAround(pointer);
-    if (!hasSection(whole, launch.outputs, launch.outputCount) &&
-        !hasSection(whole, named, namedCount))
+    if (Span whole = allocationAround(pointer); !startsIn(whole, sections))
       inputs.push_back(whole);
   };
-  for (size_t i = 0; i < launch.slotCount; ++i)
-    addWhole(pointerIn(launch, launch.slots[i]));
-  for (size_t i = 0; i < namedCount; ++i) {
-    const abi::Output &item = named[i];
+  for (size_t i = 0; i < launch.slotCount; ++i) {
+    const abi::PointerSlot &slot = launch.slots[i];
+    Span whole =
+        allocationAround(pointerIn(launch, slot.argument, slot.offset));
+    if (!startsIn(whole, given))
+      passed.push_back(whole);
+  }
+  append(inputs, common(passed, footprint.reads.spans));
+  for (const void *pointer : footprint.reads.anywhereFrom)
+    addWhole(pointer);
+  for (Span section : given)
+    append(inputs, common({section}, {allocationAround(section.data())}));
+  for (const abi::Output &item : named)
     if (item.isVariable)
       inputs.push_back(spanOf(variableOf(item.data)));
-    else if (item.count == abi::WholeAllocation)
+    else if (item.count == abi::WholeAllocation &&
+             common(passed, {Span::at(item.data, 1)}).empty())
       addWhole(item.data);
-    else
-      append(inputs,
-             common({Span::at(item.data, item.count * item.elementSize)},
-                    {allocationAround(item.data)}));
-  }
   return inputs;
+}
+
+/// Adds each live allocation that this or an earlier guard has looked after.
+void watchAllSeen(Extents &extents, Stream stream) {
+  // A graph may outlive them.
+  if (checking() != Checking::all || isCapturing(stream))
+    return;
+  static std::mutex mutex;
+  static auto *seen = new std::map<int, std::set<uintptr_t>>;
+  int device = 0;
+  check(cudaGetDevice(&device), "find the device");
+  std::lock_guard lock(mutex);
+  std::set<uintptr_t> &starts = (*seen)[device];
+  append(extents.watched, spansOf(extents.outputs));
+  for (Span span : extents.watched)
+    starts.insert(span.begin);
+  for (uintptr_t start : std::exchange(starts, {}))
+    if (Span whole = allocationAround(reinterpret_cast<void *>(start));
+        whole.bytes() && starts.insert(whole.begin).second)
+      extents.watched.push_back(whole);
 }
 
 } // namespace
 
-char *pointerIn(const abi::Launch &launch, const abi::PointerSlot &slot) {
-  char *pointer = nullptr;
-  std::memcpy(&pointer,
-              static_cast<char *>(launch.arguments[slot.argument]) +
-                  slot.offset,
-              sizeof pointer);
-  return pointer;
+Checking checking() {
+  static const Checking chosen = [] {
+    const char *setting = std::getenv("CKPT_GPU_CHECK_INPUTS");
+    std::string word = setting && *setting ? setting : "1";
+    if (word != "0" && word != "1" && word != "all")
+      throw Error(Status::invalid_argument,
+                  "CKPT_GPU_CHECK_INPUTS is '" + word + "'; give 0, 1 or all");
+    return word == "0"   ? Checking::none
+           : word == "1" ? Checking::inputs
+                         : Checking::all;
+  }();
+  return chosen;
 }
 
 Extents extentsOf(const std::vector<Output> &outputs,
@@ -163,10 +265,11 @@ Extents extentsOf(const std::vector<Output> &outputs,
     checkOutput(
         {const_cast<void *>(input.data), input.count, input.element_size},
         "input " + std::to_string(i), options);
-    if (checksInputs())
+    if (checking() != Checking::none)
       extents.watched.push_back(
           Span::at(input.data, input.count * input.element_size));
   }
+  watchAllSeen(extents, options.stream);
   return extents;
 }
 
@@ -182,8 +285,27 @@ Extents extentsOf(const abi::Launch &launch, const Options &options) {
                      }))
       resolve(launch.variables[i], options, outputs);
   checkWrittenSlots(launch, outputs);
-  if (checksInputs())
-    extents.watched = inputsOf(launch);
+
+  const abi::Kernel *kernel = findKernel(launch.kernel);
+  Footprint footprint = kernel && kernel->nodes ? footprintOf(*kernel, launch)
+                                                : wholeFootprint(launch);
+  Spans variables = variablesReadBy(kernel);
+  if (checking() != Checking::none) {
+    extents.watched = inputsOf(launch, footprint);
+    append(extents.watched, variables);
+    // No vote sees a stray store that misses the footprint.
+    append(extents.watched, spansOf(outputs));
+  }
+  narrow(extents, writtenSpans(launch, footprint));
+
+  Spans read = footprint.reads.spans;
+  append(read, variables);
+  for (const void *pointer : footprint.reads.anywhereFrom)
+    read.push_back(allocationAround(pointer));
+  if (!footprint.reads.anywhereFrom.empty())
+    append(read, sectionsOf({launch.outputs, launch.outputCount}));
+  extents.overwritten = without(footprint.surelyWritten, read);
+  watchAllSeen(extents, options.stream);
   return extents;
 }
 

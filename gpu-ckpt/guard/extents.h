@@ -14,14 +14,20 @@ struct Extents {
   std::vector<Output> outputs;
   /// Must not change, except where it is an output too.
   Spans watched;
+  /// Each execution writes these bytes, and reads none of them.
+  Spans overwritten;
+  /// Whether an output was cut into the rows of its footprint.
+  bool hasRows = false;
 };
+
+/// What CKPT_GPU_CHECK_INPUTS asks for.
+enum class Checking { none, inputs, all };
+Checking checking();
 
 /// These check what they are given, and throw an Error.
 Extents extentsOf(const std::vector<Output> &outputs,
                   const std::vector<Input> &inputs, const Options &options);
 Extents extentsOf(const abi::Launch &launch, const Options &options);
-
-char *pointerIn(const abi::Launch &launch, const abi::PointerSlot &slot);
 
 } // namespace ckpt::gpu::detail
 

@@ -93,8 +93,7 @@ void appendGuard(Stream stream, Replicas &replicas, const Options &options) {
     cudaGraphConditionalHandle differs = makeCondition(body, false);
     kernels::decideOnVote(progress, differs, body);
     onDifference = appendConditional(body, cudaGraphCondTypeIf, differs);
-    kernels::decideOnRetry(progress, options.mode, options.max_retries, again,
-                           body);
+    kernels::decideOnRetry(progress, options, again, body);
   });
   captureInto(onDifference, [&](Stream body) {
     replicas.vote(body);
@@ -153,13 +152,15 @@ void publish(void *share) {
   Report report;
   report.executions = progress.executions;
   report.rollbacks = progress.rollbacks;
-  if (progress.damage) {
+  if (progress.isBackupLost) {
+    damagedBackup().describeIn(report);
+  } else if (progress.damage) {
     damagedInput().describeIn(report);
   } else {
     report.corrected = progress.corrected;
     giveVerdict(report, progress.ok);
   }
-  count(report, outcome.backupBytes);
+  count(report, outcome.outputBytes - progress.packedBytes);
   {
     std::lock_guard lock(outcome.mutex);
     report.earlier_error = outcome.report.earlier_error;
@@ -201,7 +202,7 @@ void enqueueGraph(const Extents &extents, const Work &work,
   Work strict = isEmpty ? work : insistingOnCapture(work);
   Replicas replicas(extents, strict, options);
   outcome->name = options.name ? options.name : "";
-  outcome->backupBytes = replicas.backupBytes();
+  outcome->outputBytes = replicas.outputBytes();
   outcome->mailbox = takeMailbox();
 
   bool captured = isCapturing(stream);

@@ -21,7 +21,7 @@ namespace ckpt::gpu::detail {
 struct Outcome {
   Stream stream = nullptr;
   std::string name;
-  size_t backupBytes = 0;
+  size_t outputBytes = 0;
   Mailbox mailbox;
   std::function<void(const Report &)> onFailure;
 

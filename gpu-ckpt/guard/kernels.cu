@@ -1,90 +1,18 @@
-// A thread of moveChunks or compareChunks takes one aligned 16-byte chunk, so a
-// warp's accesses coalesce. Copies have the alignment of the outputs, so only
-// the two ends of a piece go byte by byte. One launch covers several pieces.
-// voteOnElements runs only after a difference was seen.
+// voteOnElements runs only after a difference was seen. The other passes over
+// memory go by tiles.
 
 #include "kernels.h"
 
 #include "error.h"
-
-#include <cuda_runtime.h>
+#include "packing.cuh"
 
 namespace ckpt::gpu::detail::kernels {
 
-constexpr unsigned BlockSize = 256;
-constexpr unsigned ChunkSize = sizeof(uint4);
-constexpr unsigned MaxPieces = 8;
 constexpr size_t MaxBlocks = 0x7fffffff;
-
-/// The threads that share a tile. The host executor is slow to run a warp in
-/// step, so there one thread has it all.
-#if defined(CKPT_GPU_HOST) && !defined(CKPT_GPU_WHOLE_WARPS)
-constexpr unsigned Lanes = 1;
-#else
-constexpr unsigned Lanes = 32;
-#endif
-constexpr unsigned ChecksumTile = 16384;
-
-using Word = unsigned long long;
-
-struct Checksum {
-  Word *sum;
-  bool subtracts;
-};
-
-/// The pieces of one launch. Piece i has the blocks from firstBlock[i] on.
-struct Batch {
-  Piece pieces[MaxPieces];
-  unsigned firstBlock[MaxPieces];
-  unsigned count;
-};
+/// Each warp of sumTiles ends in an atomic addition to the same word.
+constexpr unsigned TilesPerSum = 4;
 
 namespace {
-
-/// Gives this thread's piece, and its number among that piece's threads.
-__device__ Piece locate(const Batch &batch, size_t &thread) {
-  unsigned i = 0;
-  while (i + 1 < batch.count && blockIdx.x >= batch.firstBlock[i + 1])
-    ++i;
-  thread = size_t(blockIdx.x - batch.firstBlock[i]) * BlockSize + threadIdx.x;
-  return batch.pieces[i];
-}
-
-/// Offsets in a piece. Empty for a thread past its end.
-struct Chunk {
-  size_t begin, end;
-
-  __device__ Chunk(const Piece &piece, size_t thread) {
-    size_t skew = uintptr_t(piece.data) % ChunkSize;
-    begin = thread == 0 ? 0 : thread * ChunkSize - skew;
-    end = (thread + 1) * ChunkSize - skew;
-    if (end > piece.bytes)
-      end = piece.bytes;
-  }
-  __device__ bool isWhole() const { return begin + ChunkSize == end; }
-};
-
-template <class T>
-__device__ T &at(const Piece &piece, Place place, size_t offset) {
-  return *reinterpret_cast<T *>((place ? place + piece.offset : piece.data) +
-                                offset);
-}
-
-template <class T>
-__device__ void moveOne(const Piece &piece, const Move &move, size_t offset) {
-  T value = at<T>(piece, move.from, offset);
-  if (move.save)
-    at<T>(piece, move.save, offset) = at<T>(piece, InPlace, offset);
-  at<T>(piece, move.to[0], offset) = value;
-  if (move.targets > 1)
-    at<T>(piece, move.to[1], offset) = value;
-  if (move.targets > 2)
-    at<T>(piece, move.to[2], offset) = value;
-}
-
-__device__ unsigned difference(uint4 a, uint4 b) {
-  return (a.x ^ b.x) | (a.y ^ b.y) | (a.z ^ b.z) | (a.w ^ b.w);
-}
 
 /// A NaN agrees with any NaN, and an infinity only with itself.
 __device__ bool isClose(double a, double b, const Ballot &ballot) {
@@ -125,80 +53,130 @@ __device__ Word mix(Word word, const void *address) {
   return word ^ word >> 32;
 }
 
-__device__ Word sumOverLanes(Word value) {
-  for (unsigned distance = Lanes / 2; distance; distance /= 2)
-    value += __shfl_xor_sync(~0U, value, distance);
-  return value;
+/// This lane's part of a checksum. The tile's odd bytes are in `place`.
+__device__ Word sumOf(const Tile &tile, const Held &held, Place place) {
+  const uint4 *chunks = tile.in(InPlace);
+  Word sum = 0;
+  tile.forEachChunk([&](unsigned slot, unsigned i) {
+    uint4 chunk = held[slot];
+    sum += mix(Word(chunk.y) << 32 | chunk.x, &chunks[i].x) +
+           mix(Word(chunk.w) << 32 | chunk.z, &chunks[i].z);
+  });
+  tile.forEachOddByte([&](size_t i) {
+    sum += mix(at<char>(tile.piece, place, i), tile.piece.data + i);
+  });
+  return sum;
+}
+
+__device__ void addLanesTo(Word *total, Word part) {
+  Word sum = sumOverLanes(part);
+  if (lane() == 0)
+    atomicAdd(total, sum);
+}
+
+__device__ bool isWanted(const Tile &tile, const Move &move) {
+  return !move.skipsOverwritten || !tile.piece.isOverwritten;
+}
+
+__device__ void fillTargets(const Tile &tile, const Held &held, Place from,
+                            const Move &move) {
+#pragma unroll 1
+  for (unsigned i = 0; i < move.targets; ++i) {
+    tile.store(held, move.to[i]);
+    tile.copyOddBytes(from, move.to[i]);
+  }
 }
 
 } // namespace
 
 __global__ void __launch_bounds__(BlockSize)
-    sumTiles(const __grid_constant__ Batch batch, const Checksum checksum) {
-  size_t thread;
-  Piece piece = locate(batch, thread);
-  constexpr unsigned Chunks = ChecksumTile / ChunkSize;
-  size_t first = thread / Lanes * Chunks;
-  if (Chunk(piece, first).begin >= piece.bytes)
+    backUpTiles(const __grid_constant__ Batch batch,
+                const __grid_constant__ Move move, Word *packedBytes) {
+  if (threadNumber() / Lanes >= batch.units)
+    return;
+  Tile tile(batch, threadNumber() / Lanes);
+  Held held;
+  tile.load(held, InPlace);
+  if (unsigned chunks = pack(tile, held, move.backup))
+    atomicAdd(packedBytes, Word(chunks) * ChunkSize);
+  tile.copyOddBytes(InPlace, move.backup.data);
+  if (isWanted(tile, move))
+    fillTargets(tile, held, InPlace, move);
+  if (move.sum)
+    addLanesTo(move.sum, sumOf(tile, held, InPlace));
+}
+
+__global__ void __launch_bounds__(BlockSize)
+    restoreTiles(const __grid_constant__ Batch batch,
+                 const __grid_constant__ Move move) {
+  if (threadNumber() / Lanes >= batch.units || (move.onlyIf && !*move.onlyIf))
+    return;
+  Tile tile(batch, threadNumber() / Lanes);
+  Held held;
+  if (move.save) {
+    tile.load(held, InPlace);
+    tile.store(held, move.save);
+    tile.copyOddBytes(InPlace, move.save);
+  }
+  if (!isWanted(tile, move))
+    return;
+  unpack(tile, held, move.backup);
+  fillTargets(tile, held, move.backup.data, move);
+  if (move.sum)
+    addLanesTo(move.sum, sumOf(tile, held, move.backup.data));
+}
+
+__global__ void __launch_bounds__(BlockSize)
+    sumTiles(const __grid_constant__ Batch batch, Word *total, bool subtracts) {
+  size_t first = threadNumber() / Lanes * TilesPerSum;
+  if (first >= batch.units)
     return;
   Word sum = 0;
-  for (unsigned i = thread % Lanes; i < Chunks; i += Lanes) {
-    Chunk chunk(piece, first + i);
-    const char *address = piece.data + chunk.begin;
-    if (chunk.isWhole()) {
-      auto words = at<ulonglong2>(piece, InPlace, chunk.begin);
-      sum += mix(words.x, address) + mix(words.y, address + sizeof(Word));
-    } else if (chunk.begin < chunk.end) {
-      for (; address < piece.data + chunk.end; ++address)
-        sum += mix(*address, address);
-    } else {
-      break;
-    }
-  }
-  sum = sumOverLanes(sum);
-  if (thread % Lanes == 0)
-    atomicAdd(checksum.sum, checksum.subtracts ? -sum : sum);
-}
-
-__global__ void __launch_bounds__(BlockSize)
-    moveChunks(const __grid_constant__ Batch batch, const Move move) {
-  if (move.onlyIf && !*move.onlyIf)
-    return;
-  size_t thread;
-  Piece piece = locate(batch, thread);
-  Chunk chunk(piece, thread);
-  if (chunk.isWhole())
-    return moveOne<uint4>(piece, move, chunk.begin);
 #pragma unroll 1
-  for (size_t i = chunk.begin; i < chunk.end; ++i)
-    moveOne<char>(piece, move, i);
+  for (size_t i = first; i < first + TilesPerSum && i < batch.units; ++i) {
+    Tile tile(batch, i);
+    Held held;
+    tile.load(held, InPlace);
+    sum += sumOf(tile, held, InPlace);
+  }
+  addLanesTo(total, subtracts ? -sum : sum);
 }
 
 __global__ void __launch_bounds__(BlockSize)
-    compareChunks(const __grid_constant__ Batch batch, const Ballot ballot) {
-  size_t thread;
-  Piece piece = locate(batch, thread);
-  Chunk chunk(piece, thread);
-  if (chunk.isWhole()) {
-    uint4 a = at<uint4>(piece, InPlace, chunk.begin);
-    uint4 b = at<uint4>(piece, ballot.first, chunk.begin);
-    uint4 c = ballot.second ? at<uint4>(piece, ballot.second, chunk.begin) : b;
-    if ((difference(a, b) | difference(a, c)) == 0)
-      return;
-  }
-  if (!agree(piece, InPlace, ballot.first, chunk.begin, chunk.end, ballot) ||
-      (ballot.second &&
-       !agree(piece, InPlace, ballot.second, chunk.begin, chunk.end, ballot)))
+    compareTiles(const __grid_constant__ Batch batch, const Ballot ballot) {
+  if (threadNumber() / Lanes >= batch.units)
+    return;
+  Tile tile(batch, threadNumber() / Lanes);
+  const uint4 *own = tile.in(InPlace), *first = tile.in(ballot.first);
+  const uint4 *second = ballot.second ? tile.in(ballot.second) : nullptr;
+  unsigned bits = 0;
+  tile.forEachChunk([&](unsigned, unsigned i) {
+    bits |= difference(own[i], first[i]) |
+            (second ? difference(own[i], second[i]) : 0);
+  });
+
+  auto differ = [&](size_t begin, size_t end) {
+    return !agree(tile.piece, InPlace, ballot.first, begin, end, ballot) ||
+           (second &&
+            !agree(tile.piece, InPlace, ballot.second, begin, end, ballot));
+  };
+  bool differs = tile.number == 0 && lane() == 0 &&
+                 (differ(0, tile.head) || differ(tile.tail, tile.piece.bytes));
+#pragma unroll 1
+  for (size_t i = lane(); bits && !differs && i < tile.chunks; i += Lanes)
+    differs =
+        differ(tile.begin + i * ChunkSize, tile.begin + (i + 1) * ChunkSize);
+  if (differs)
     ballot.tally->differs = 1;
 }
 
 __global__ void __launch_bounds__(BlockSize)
     voteOnElements(const __grid_constant__ Batch batch, const Ballot ballot) {
-  size_t thread;
-  Piece piece = locate(batch, thread);
-  size_t begin = thread * piece.elementSize, end = begin + piece.elementSize;
-  if (begin >= piece.bytes)
+  size_t element = threadNumber();
+  if (element >= batch.units)
     return;
+  Piece piece = locate(batch, element);
+  size_t begin = element * piece.elementSize, end = begin + piece.elementSize;
   bool withFirst = agree(piece, InPlace, ballot.first, begin, end, ballot);
   bool withSecond = agree(piece, InPlace, ballot.second, begin, end, ballot);
   if (withFirst && withSecond)
@@ -227,8 +205,10 @@ __global__ void setNeedsVote(const Progress *progress,
   cudaGraphSetConditional(needsVote, progress->attempt.differs != 0);
 }
 
-__global__ void endAttempt(Progress *progress, bool isTmr, unsigned maxRetries,
+__global__ void endAttempt(Progress *progress, bool isTmr, bool overlaps,
+                           unsigned maxRetries,
                            cudaGraphConditionalHandle again) {
+  progress->isBackupLost = losesBackup(*progress, overlaps);
   Tally attempt = progress->attempt, &total = progress->total;
   progress->attempt = {};
   progress->executions += isTmr || attempt.differs ? 3 : 2;
@@ -241,8 +221,8 @@ __global__ void endAttempt(Progress *progress, bool isTmr, unsigned maxRetries,
     progress->corrected = attempt.outvoted;
   else
     ++progress->rollbacks;
-  cudaGraphSetConditional(again,
-                          !progress->ok && progress->rollbacks <= maxRetries);
+  cudaGraphSetConditional(again, !progress->ok && !progress->isBackupLost &&
+                                     progress->rollbacks <= maxRetries);
 }
 
 namespace {
@@ -257,55 +237,81 @@ void launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
         "launch the guard's own kernel");
 }
 
-size_t chunksOf(const Piece &piece) {
-  return (uintptr_t(piece.data) % ChunkSize + piece.bytes + ChunkSize - 1) /
-         ChunkSize;
-}
-
-size_t summersOf(const Piece &piece) {
-  constexpr unsigned Chunks = ChecksumTile / ChunkSize;
-  return (chunksOf(piece) + Chunks - 1) / Chunks * Lanes;
-}
-
 size_t elementsOf(const Piece &piece) {
   return piece.bytes / piece.elementSize;
 }
 
-template <class Argument>
-void launchOver(const Layout &layout, size_t (*threadsOf)(const Piece &),
-                void (*kernel)(Batch, Argument), const Argument &argument,
-                Stream stream) {
-  for (size_t next = 0; next < layout.pieces.size();) {
+/// Adds `piece`, which follows the last of `run`, if it is like the others.
+bool extend(Run &run, const Piece &piece) {
+  const Piece &first = run.first;
+  size_t distance = piece.data - first.data, gap = piece.offset - first.offset;
+  if (piece.bytes != first.bytes || piece.elementSize != first.elementSize ||
+      piece.element != first.element ||
+      piece.isOverwritten != first.isOverwritten || distance % ChunkSize)
+    return false;
+  if (run.count == 1) {
+    run.pitch = distance;
+    run.copyPitch = gap;
+  }
+  if (distance != run.count * run.pitch || gap != run.count * run.copyPitch)
+    return false;
+  ++run.count;
+  return true;
+}
+
+/// What a kernel's threads are numbered by.
+struct Division {
+  size_t (*unitsOf)(const Piece &);
+  unsigned unitsPerBlock;
+};
+
+constexpr Division ByTiles = {tilesOf, BlockSize / Lanes};
+
+template <class... Arguments>
+void launchOver(const Layout &layout, Division division,
+                void (*kernel)(Batch, Arguments...), Stream stream,
+                Arguments... arguments) {
+  const std::vector<Piece> &pieces = layout.pieces;
+  for (size_t next = 0; next < pieces.size();) {
     Batch batch = {};
-    size_t blocks = 0;
-    for (; next < layout.pieces.size() && batch.count < MaxPieces; ++next) {
-      batch.pieces[batch.count] = layout.pieces[next];
-      batch.firstBlock[batch.count++] = blocks;
-      blocks += (threadsOf(layout.pieces[next]) + BlockSize - 1) / BlockSize;
+    while (next < pieces.size() && batch.count < MaxRuns) {
+      Run &run = batch.runs[batch.count++];
+      run = {pieces[next], 1, 0, 0, division.unitsOf(pieces[next]),
+             batch.units};
+      for (++next; next < pieces.size() && extend(run, pieces[next]);)
+        ++next;
+      batch.units += run.count * run.unitsEach;
     }
+    size_t blocks = (batch.units - 1) / division.unitsPerBlock + 1;
     if (blocks > MaxBlocks)
       throw Error(Status::invalid_argument,
                   "the outputs have more elements than a grid has threads");
-    launch(kernel, blocks, BlockSize, stream, batch, argument);
+    launch(kernel, blocks, BlockSize, stream, batch, arguments...);
   }
 }
 
 } // namespace
 
-void move(const Layout &layout, const Move &move, Stream stream) {
-  launchOver(layout, chunksOf, moveChunks, move, stream);
+void backUp(const Layout &layout, const Move &move, Word *packedBytes,
+            Stream stream) {
+  launchOver(layout, ByTiles, backUpTiles, stream, move, packedBytes);
+}
+
+void restore(const Layout &layout, const Move &move, Stream stream) {
+  launchOver(layout, ByTiles, restoreTiles, stream, move);
 }
 
 void compare(const Layout &layout, const Ballot &ballot, Stream stream) {
-  launchOver(layout, chunksOf, compareChunks, ballot, stream);
+  launchOver(layout, ByTiles, compareTiles, stream, ballot);
 }
 
 void vote(const Layout &layout, const Ballot &ballot, Stream stream) {
-  launchOver(layout, elementsOf, voteOnElements, ballot, stream);
+  launchOver(layout, {elementsOf, BlockSize}, voteOnElements, stream, ballot);
 }
 
 void checksum(const Layout &layout, Word *sum, bool subtracts, Stream stream) {
-  launchOver(layout, summersOf, sumTiles, Checksum{sum, subtracts}, stream);
+  launchOver(layout, {tilesOf, ByTiles.unitsPerBlock * TilesPerSum}, sumTiles,
+             stream, sum, subtracts);
 }
 
 void decideOnVote(Progress *progress, cudaGraphConditionalHandle needsVote,
@@ -314,10 +320,10 @@ void decideOnVote(Progress *progress, cudaGraphConditionalHandle needsVote,
          needsVote);
 }
 
-void decideOnRetry(Progress *progress, Mode mode, int maxRetries,
+void decideOnRetry(Progress *progress, const Options &options,
                    cudaGraphConditionalHandle again, Stream stream) {
-  launch(endAttempt, 1, 1, stream, progress, mode == Mode::tmr,
-         unsigned(maxRetries), again);
+  launch(endAttempt, 1, 1, stream, progress, options.mode == Mode::tmr,
+         options.overlap, unsigned(options.max_retries), again);
 }
 
 } // namespace ckpt::gpu::detail::kernels

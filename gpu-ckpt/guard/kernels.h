@@ -17,6 +17,7 @@ struct Tally {
   unsigned long long differs;
   unsigned long long outvoted, undecided;
   unsigned long long notAddress; ///< Inverted, so that the largest is lowest.
+  unsigned long long backupSum;  ///< Taken again after a difference.
 };
 
 /// The state of a guard. The counts are kept here if the device decides on
@@ -26,17 +27,39 @@ struct Progress {
   unsigned long long executions, rollbacks, corrected, ok;
   /// The inputs' checksum before the executions, less that after them.
   unsigned long long damage;
+  unsigned long long backupSum, isBackupLost;
+  unsigned long long packedBytes; ///< Of the outputs, that the backup left out.
 };
 
-/// One pass over the outputs, which reads each source byte once.
+/// Whether an attempt that voted has used a damaged backup. Overlapped
+/// executions have a majority without it, unless they must roll back.
+__host__ __device__ inline bool losesBackup(const Progress &progress,
+                                            bool overlaps) {
+  const Tally &attempt = progress.attempt;
+  return attempt.differs && attempt.backupSum != progress.backupSum &&
+         (!overlaps || attempt.undecided);
+}
+
+/// A copy of the outputs, in the form that packing.cuh gives.
+struct Backup {
+  char *data;
+  unsigned *escapes; ///< One for each tile.
+};
+
+/// One pass over the outputs, to or from the backup.
 struct Move {
-  Place from;
-  Place to[3];
-  unsigned targets;
+  Backup backup;
+  /// These get the same as the backup has.
+  Place to[3] = {};
+  unsigned targets = 0;
+  /// The targets are for executions, which need no overwritten piece.
+  bool skipsOverwritten = false;
   /// If set, first gets what the outputs held.
   char *save = nullptr;
   /// If set, nothing moves unless this is not zero on the device.
   const unsigned long long *onlyIf = nullptr;
+  /// If set, the backup's checksum is added to this.
+  unsigned long long *sum = nullptr;
 };
 
 /// Results to judge: the outputs, and one or two copies.
@@ -48,7 +71,10 @@ struct Ballot {
 
 namespace kernels {
 
-void move(const Layout &layout, const Move &move, Stream stream);
+/// Adds to `packedBytes` what it did not need to store.
+void backUp(const Layout &layout, const Move &move,
+            unsigned long long *packedBytes, Stream stream);
+void restore(const Layout &layout, const Move &move, Stream stream);
 
 /// Sets Tally::differs unless all results agree. `second` may be null.
 void compare(const Layout &layout, const Ballot &ballot, Stream stream);
@@ -65,7 +91,7 @@ void decideOnVote(Progress *progress, cudaGraphConditionalHandle needsVote,
                   Stream stream);
 
 /// Books the attempt, clears its tally, and sets `again`.
-void decideOnRetry(Progress *progress, Mode mode, int maxRetries,
+void decideOnRetry(Progress *progress, const Options &options,
                    cudaGraphConditionalHandle again, Stream stream);
 
 } // namespace kernels

@@ -5,6 +5,7 @@
 #include "arguments.h"
 #include "blocking.h"
 #include "error.h"
+#include "footprint.h"
 #include "graph.h"
 #include "observer.h"
 #include "reporting.h"
@@ -24,7 +25,8 @@ bool canOverlap(const abi::Launch &launch, const std::vector<Output> &outputs) {
   Layout layout(outputs);
   std::vector<bool> isReached(layout.ranges.size());
   for (size_t i = 0; i < launch.slotCount; ++i) {
-    char *pointer = pointerIn(launch, launch.slots[i]);
+    char *pointer =
+        pointerIn(launch, launch.slots[i].argument, launch.slots[i].offset);
     if (!pointer)
       continue;
     const Range *range = layout.find(pointer);
@@ -70,7 +72,8 @@ LaunchResult launchOnce(const abi::Launch &launch, const Execution &execution,
       copy.assign(original, original + launch.argumentSizes[slot.argument]);
       arguments[slot.argument] = copy.data();
     }
-    char *pointer = execution.redirect(pointerIn(launch, slot));
+    char *pointer =
+        execution.redirect(pointerIn(launch, slot.argument, slot.offset));
     std::memcpy(copy.data() + slot.offset, &pointer, sizeof pointer);
   }
   return {launchKernel(launch, arguments.data(), execution.stream)};

@@ -7,8 +7,8 @@ namespace {
 
 using Outputs = std::vector<Output>;
 
-size_t roundUp(size_t bytes) {
-  return (bytes + CopyAlignment - 1) / CopyAlignment * CopyAlignment;
+size_t roundUp(size_t bytes, size_t unit) {
+  return (bytes + unit - 1) / unit * unit;
 }
 
 /// Where outputs of different types overlap, the strictest reading holds: the
@@ -48,6 +48,8 @@ void append(std::vector<Piece> &pieces, const Piece &piece) {
 /// that is left at a cut becomes an element of its own.
 void cut(const Range &range, Outputs::const_iterator first,
          Outputs::const_iterator last, std::vector<Piece> &pieces) {
+  if (last - first == 1)
+    return append(pieces, {range, first->element_size, first->element});
   std::vector<char *> cuts;
   for (auto output = first; output != last; ++output)
     cuts.insert(cuts.end(), {beginOf(*output), endOf(*output)});
@@ -76,6 +78,35 @@ void cut(const Range &range, Outputs::const_iterator first,
   }
 }
 
+/// Gives the whole elements in `overwritten` pieces of their own.
+std::vector<Piece> setApart(const std::vector<Piece> &pieces,
+                            const Spans &overwritten) {
+  std::vector<Piece> parts;
+  for (Piece rest : pieces) {
+    auto take = [&](size_t bytes, bool isOverwritten) {
+      if (bytes == 0)
+        return;
+      parts.push_back(rest);
+      parts.back().bytes = bytes;
+      parts.back().isOverwritten = isOverwritten;
+      rest.data += bytes;
+      rest.offset += bytes;
+      rest.bytes -= bytes;
+    };
+    size_t size = rest.elementSize;
+    for (Span span : common({Span::at(rest.data, rest.bytes)}, overwritten)) {
+      size_t begin = roundUp(span.data() - rest.data, size);
+      size_t end = (span.end - uintptr_t(rest.data)) / size * size;
+      if (begin < end) {
+        take(begin, false);
+        take(end - begin, true);
+      }
+    }
+    take(rest.bytes, false);
+  }
+  return parts;
+}
+
 Outputs asBytes(const Spans &spans) {
   Outputs outputs;
   outputs.reserve(spans.size());
@@ -86,6 +117,13 @@ Outputs asBytes(const Spans &spans) {
 
 } // namespace
 
+size_t tilesOf(const Piece &piece) {
+  size_t head =
+      std::min<size_t>(-uintptr_t(piece.data) % ChunkSize, piece.bytes);
+  size_t chunks = (piece.bytes - head) / ChunkSize;
+  return std::max<size_t>(roundUp(chunks, TileChunks) / TileChunks, 1);
+}
+
 Spans spansOf(const Outputs &outputs) {
   Spans spans;
   spans.reserve(outputs.size());
@@ -94,9 +132,10 @@ Spans spansOf(const Outputs &outputs) {
   return spans;
 }
 
-Layout::Layout(const Spans &spans) : Layout(asBytes(spans)) {}
+Layout::Layout(const Spans &spans) : Layout(asBytes(spans), {}, ChunkSize) {}
 
-Layout::Layout(std::vector<Output> outputs) {
+Layout::Layout(std::vector<Output> outputs, const Spans &overwritten,
+               size_t alignment) {
   outputs.erase(std::remove_if(outputs.begin(), outputs.end(),
                                [](const Output &o) { return o.count == 0; }),
                 outputs.end());
@@ -108,12 +147,19 @@ Layout::Layout(std::vector<Output> outputs) {
     for (; last != outputs.end() && beginOf(*last) < end; ++last)
       end = std::max(end, endOf(*last));
     Range range = {begin, size_t(end - begin),
-                   copyBytes + uintptr_t(begin) % CopyAlignment};
+                   copyBytes + uintptr_t(begin) % alignment};
     ranges.push_back(range);
     cut(range, first, last, pieces);
     bytes += range.bytes;
-    copyBytes = roundUp(range.offset + range.bytes);
+    copyBytes = roundUp(range.offset + range.bytes, alignment);
     first = last;
+  }
+  copyBytes = roundUp(copyBytes, CopyAlignment);
+  if (!overwritten.empty())
+    pieces = setApart(pieces, overwritten);
+  for (Piece &piece : pieces) {
+    piece.firstTile = tiles;
+    tiles += tilesOf(piece);
   }
 }
 

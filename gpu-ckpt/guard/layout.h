@@ -12,6 +12,9 @@ namespace ckpt::gpu::detail {
 /// A copy keeps each address modulo this, which is what cudaMalloc promises.
 constexpr size_t CopyAlignment = 256;
 
+/// The guard's kernels move aligned chunks, a tile of them at a time.
+constexpr unsigned ChunkSize = 16, TileChunks = 256;
+
 /// A run of outputs that overlap. It is contiguous in a copy too.
 struct Range {
   char *data;
@@ -23,11 +26,18 @@ struct Range {
 struct Piece : Range {
   size_t elementSize;
   Element element;
+  /// Each execution writes all of it, and reads none.
+  bool isOverwritten = false;
+  size_t firstTile = 0; ///< Among those of all pieces.
 };
 
+size_t tilesOf(const Piece &piece);
+
 struct Layout {
-  /// The outputs must not wrap around the address space.
-  explicit Layout(std::vector<Output> outputs);
+  /// The outputs must not wrap around the address space. If no kernel of the
+  /// user's is to run on a copy, `alignment` may be as low as ChunkSize.
+  explicit Layout(std::vector<Output> outputs, const Spans &overwritten = {},
+                  size_t alignment = CopyAlignment);
   explicit Layout(const Spans &spans);
 
   /// The range that holds `pointer`, or null.
@@ -37,6 +47,7 @@ struct Layout {
   std::vector<Piece> pieces;
   size_t bytes = 0;     ///< Of all ranges.
   size_t copyBytes = 0; ///< With padding; a multiple of CopyAlignment.
+  size_t tiles = 0;
 };
 
 inline char *beginOf(const Output &output) {

@@ -31,10 +31,15 @@ bool Replicas::isExecuting() { return bodies != 0; }
 
 Replicas::Replicas(const Extents &extents, const Work &work,
                    const Options &options)
-    : work(work), options(options), layout(extents.outputs),
+    : work(work), options(options),
+      layout(extents.outputs, extents.overwritten,
+             extents.hasRows && !options.overlap ? ChunkSize : CopyAlignment),
       watched(without(extents.watched, spansOf(extents.outputs))),
-      scratch(Copies * layout.copyBytes + sizeof(Progress), options.stream),
-      backup(copy(0)), first(copy(1)), second(copy(2)) {}
+      scratch(Copies * layout.copyBytes + sizeof(Progress) +
+                  layout.tiles * sizeof(unsigned),
+              options.stream),
+      backup{copy(0), reinterpret_cast<unsigned *>(progress() + 1)},
+      first(copy(1)), second(copy(2)) {}
 
 char *Replicas::copy(unsigned number) const {
   return scratch.data() + number * layout.copyBytes;
@@ -49,11 +54,12 @@ Ballot Replicas::ballot(bool ofThree) const {
           options.tolerance_floor, &progress()->attempt};
 }
 
-/// Fills `to`, and in the same pass the copies that overlapped executions use.
-Move Replicas::spread(Place from, Place to) const {
-  unsigned copies = !options.overlap ? 0 : isTmr() ? 2 : 1;
-  return {from, {to, first, second}, 1 + copies};
+unsigned Replicas::overlappedCopies() const {
+  return !options.overlap ? 0 : isTmr() ? 2 : 1;
 }
+
+/// Readies `place` for an execution.
+Move Replicas::startOf(Place place) const { return {backup, {place}, 1, true}; }
 
 /// A body that is not given a stream may use any, and no event can order that.
 void Replicas::fence() const {
@@ -65,7 +71,10 @@ void Replicas::backUp(Stream stream) {
   fence();
   check(cudaMemsetAsync(progress(), 0, sizeof(Progress), stream),
         "clear the tally");
-  kernels::move(layout, spread(InPlace, backup), stream);
+  Move move = {backup, {first, second}, overlappedCopies(), true};
+  if (checking() != Checking::none)
+    move.sum = &progress()->backupSum;
+  kernels::backUp(layout, move, &progress()->packedBytes, stream);
 }
 
 void Replicas::execute(Stream stream, Place place) {
@@ -88,7 +97,9 @@ void Replicas::execute(Stream stream, Place place) {
 }
 
 void Replicas::executeAgain(Stream stream, Place save) {
-  kernels::move(layout, {backup, {InPlace}, 1, save}, stream);
+  Move move = startOf(InPlace);
+  move.save = save;
+  kernels::restore(layout, move, stream);
   execute(stream, InPlace);
 }
 
@@ -137,18 +148,24 @@ void Replicas::runAndCompare(Stream stream) {
 
 void Replicas::vote(Stream stream) {
   if (!isTmr() && options.overlap) {
-    kernels::move(layout, {backup, {second}, 1}, stream);
+    kernels::restore(layout, startOf(second), stream);
     execute(stream, second);
   } else if (!isTmr()) {
     executeAgain(stream, second);
   }
   kernels::vote(layout, ballot(true), stream);
+  // A stray store that hits the backup misses an output, and so gets here.
+  if (checking() != Checking::none) {
+    Move audit = {backup};
+    audit.sum = &progress()->attempt.backupSum;
+    kernels::restore(layout, audit, stream);
+  }
 }
 
 void Replicas::rollBack(Stream stream, const unsigned long long *onlyIf) {
-  Move move = spread(backup, InPlace);
+  Move move = {backup, {InPlace, first, second}, 1 + overlappedCopies()};
   move.onlyIf = onlyIf;
-  kernels::move(layout, move, stream);
+  kernels::restore(layout, move, stream);
 }
 
 void Replicas::recordInputs(Stream stream) {
@@ -164,7 +181,7 @@ void Replicas::abandon(Stream stream) {
   cudaGetLastError();
   fence();
   if (launched > 0)
-    kernels::move(layout, {backup, {InPlace}, 1}, stream);
+    kernels::restore(layout, {backup, {InPlace}, 1}, stream);
   check(cudaStreamSynchronize(stream), "restore the outputs");
 }
 

@@ -3,12 +3,12 @@
 //
 //            in sequence                       overlapped
 //   backUp   backup = outputs                  backup, first = outputs
-//   run      outputs = f(outputs)              outputs = f(outputs), and at
-//   once
+//   run      outputs = f(outputs)              outputs = f(outputs), beside
 //            first = outputs, outputs = backup first = f(first)
 //            outputs = f(outputs)
 //
-// The third execution does the same with `second`.
+// The third execution does the same with `second`. What each execution
+// overwrites is backed up, for a rollback, but not restored in between.
 #ifndef CKPT_GPU_GUARD_REPLICAS_H
 #define CKPT_GPU_GUARD_REPLICAS_H
 
@@ -38,7 +38,7 @@ public:
   void abandon(Stream stream);
 
   Progress *progress() const;
-  size_t backupBytes() const { return layout.bytes; }
+  size_t outputBytes() const { return layout.bytes; }
   bool watchesInputs() const { return watched.bytes != 0; }
   uint64_t executions() const { return launched; }
 
@@ -51,7 +51,8 @@ private:
   bool isTmr() const { return options.mode == Mode::tmr; }
   char *copy(unsigned number) const;
   Ballot ballot(bool ofThree) const;
-  Move spread(Place from, Place to) const;
+  unsigned overlappedCopies() const;
+  Move startOf(Place place) const;
   void execute(Stream stream, Place place);
   void executeAgain(Stream stream, Place save);
   void executeTogether(Stream stream);
@@ -61,7 +62,8 @@ private:
   const Options &options;
   Layout layout, watched;
   Scratch scratch;
-  char *backup, *first, *second;
+  Backup backup;
+  char *first, *second;
   std::vector<OwnedStream> sideStreams;
   std::vector<bool> wasRedirected; ///< By range, in the current execution.
   uint64_t launched = 0;

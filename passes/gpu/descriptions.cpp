@@ -22,6 +22,15 @@ static Constant *emit(Module &M, Constant *Data) {
   return Variable;
 }
 
+/// The host is laid out as the compiler is.
+template <class T> static Constant *emitTable(Module &M, ArrayRef<T> Entries) {
+  static_assert(std::has_unique_object_representations_v<T>);
+  return emit(M, ConstantDataArray::get(
+                     M.getContext(),
+                     ArrayRef(reinterpret_cast<const uint8_t *>(Entries.data()),
+                              Entries.size() * sizeof(T))));
+}
+
 static Constant *describe(Module &M, const Stub &S, const KernelTable &Kernels,
                           const PlanEntry *Entry) {
   IRBuilder<> B(M.getContext());
@@ -29,13 +38,28 @@ static Constant *describe(Module &M, const Stub &S, const KernelTable &Kernels,
   auto Text = [&](StringRef Value) {
     return Value.empty() ? Null : B.CreateGlobalString(Value, "", 0, &M);
   };
+  ArrayRef<gpu::abi::Node> Nodes;
+  ArrayRef<gpu::abi::Access> Accesses;
+  if (S.hasFootprint()) {
+    Nodes = S.Footprint.Nodes.nodes();
+    Accesses = S.Footprint.Accesses;
+  }
+  SmallVector<Constant *> Variables;
+  for (const GlobalVariable *Variable : S.Writes.ReadVariables)
+    if (GlobalVariable *Shadow = Kernels.shadowOf(*Variable))
+      Variables.push_back(Shadow);
+  auto *Handles = ArrayType::get(B.getPtrTy(), Variables.size());
   return emit(
-      M, ConstantStruct::getAnon(
-             {B.getInt64(gpu::abi::KernelVersion), S.Host, Text(S.kernelName()),
-              Entry ? emitPlannedLaunch(S, Kernels, *Entry) : Null,
-              B.getInt64(Entry && Entry->IsRehearsed),
-              Text(obstacleToInference(S, Kernels)), Null, B.getInt64(0), Null,
-              B.getInt64(0), Null, B.getInt64(0)}));
+      M,
+      ConstantStruct::getAnon(
+          {B.getInt64(gpu::abi::KernelVersion), S.Host, Text(S.kernelName()),
+           Entry ? emitPlannedLaunch(S, Kernels, *Entry) : Null,
+           B.getInt64(Entry && Entry->IsRehearsed),
+           Text(obstacleToInference(S, Kernels)),
+           Nodes.empty() ? Null : emitTable(M, Nodes), B.getInt64(Nodes.size()),
+           emitTable(M, Accesses), B.getInt64(Accesses.size()),
+           emit(M, ConstantArray::get(Handles, Variables)),
+           B.getInt64(Variables.size())}));
 }
 
 /// Emits a function that calls \p Name on each description. Unless it

@@ -1,6 +1,7 @@
 #include "gpu/kernel_table.h"
 
 #include "gpu/device_module.h"
+#include "support/runtime.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
@@ -12,9 +13,8 @@ namespace ckpt {
 
 static CallBase *findCall(Function &F, StringRef Prefix) {
   for (Instruction &I : instructions(F))
-    if (auto *Call = dyn_cast<CallInst>(&I))
-      if (Call->getCalledOperand()->getName().starts_with(Prefix))
-        return Call;
+    if (isa<CallInst>(I) && calleeName(I).starts_with(Prefix))
+      return cast<CallInst>(&I);
   return nullptr;
 }
 
@@ -51,14 +51,19 @@ KernelTable::KernelTable(Module &Host) {
     if (!F)
       continue;
     KernelWrites Writes;
+    KernelFootprint Footprint;
     for (const std::unique_ptr<Module> &Device : Devices)
       if (const Function *Kernel = Device->getFunction(R.DeviceName);
-          Kernel && !Kernel->isDeclaration())
-        Writes.add(findKernelWrites(*Kernel));
+          Kernel && !Kernel->isDeclaration()) {
+        KernelWrites Found = findKernelWrites(*Kernel);
+        Writes.add(Found);
+        Footprint.add(Found);
+      }
     CallBase *Configuration = findCall(*F, "__cudaPopCallConfiguration");
     CallBase *Launch = findCall(*F, "cudaLaunchKernel");
     if (Writes.Kernel && Configuration && Launch)
-      Stubs.push_back({F, Configuration, Launch, std::move(Writes)});
+      Stubs.push_back(
+          {F, Configuration, Launch, std::move(Writes), std::move(Footprint)});
   }
 }
 

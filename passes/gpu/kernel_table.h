@@ -3,6 +3,7 @@
 #define CKPT_PASSES_GPU_KERNEL_TABLE_H
 
 #include "gpu/kernel_writes.h"
+#include "uniform/footprint.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/InstrTypes.h"
@@ -15,6 +16,7 @@ struct Stub {
   /// Its calls of __cudaPopCallConfiguration and cudaLaunchKernel.
   llvm::CallBase *Configuration, *Launch;
   KernelWrites Writes;
+  KernelFootprint Footprint;
 
   /// The array of pointers to the kernel's arguments.
   llvm::Value *arguments() const {
@@ -22,6 +24,11 @@ struct Stub {
   }
 
   std::string kernelName() const;
+
+  /// Whether `Footprint` has all that the kernel does through its arguments.
+  bool hasFootprint() const {
+    return !Writes.Opaque && !Footprint.Nodes.hasOverflowed();
+  }
 };
 
 class KernelTable {

@@ -57,7 +57,7 @@ public:
   }
 
   void visitLoadInst(LoadInst &I) {
-    read(I.getPointerOperand());
+    read(I, I.getPointerOperand());
     if (!I.getType()->isPointerTy())
       readAsData(I.getPointerOperand(), DL.getTypeStoreSize(I.getType()));
   }
@@ -95,7 +95,7 @@ public:
 
   void visitMemTransferInst(MemTransferInst &I) {
     write(I, I.getRawDest(), nullptr);
-    read(I.getRawSource());
+    read(I, I.getRawSource());
     if (!isPrivate(I.getRawDest()))
       readAsData(I.getRawSource(), knownLength(I.getLength()));
   }
@@ -109,11 +109,11 @@ public:
       return giveUp(I, "writes through a surface or tensor map");
     // A texture may be bound to an output.
     if (is_contained({"tex", "tld4", "suld"}, Name.split('.').first))
-      Result.CanRedirect = false;
+      readUnseen();
     for (const Use &Actual : I.args()) {
       if (!Actual->getType()->isPtrOrPtrVectorTy())
         continue;
-      read(Actual);
+      read(I, Actual);
       if (!I.onlyReadsMemory() &&
           !I.onlyReadsMemory(I.getArgOperandNo(&Actual)))
         write(I, Actual, I.getType()->isVoidTy() ? nullptr : I.getType());
@@ -126,8 +126,11 @@ public:
     if (auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand())) {
       if (writesGlobalMemory(Asm->getAsmString()))
         giveUp(Call, "writes memory in inline assembly");
-      if (Asm->getAsmString().contains('['))
-        Result.CanRedirect = false;
+      if (Asm->getAsmString().contains('[')) {
+        readUnseen();
+        for (const Value *Actual : Call.args())
+          read(Call, Actual);
+      }
       for (const Value *Actual : Call.args())
         expose(Actual);
     } else if (const Function *Callee = Call.getCalledFunction(); !Callee) {
@@ -137,7 +140,7 @@ public:
     } else {
       for (const Use &Actual : Call.args())
         if (Call.isByValArgument(Call.getArgOperandNo(&Actual)))
-          read(Actual);
+          read(Call, Actual);
     }
   }
 
@@ -199,10 +202,21 @@ private:
       Result.CanRedirect = false;
   }
 
-  void read(const Value *Pointer) {
-    for (const Origin &O : Pointers.of(Pointer))
-      if (O.Kind == Origin::Unknown || O.Kind == Origin::Variable)
-        Result.CanRedirect = false;
+  void readUnseen() {
+    Result.CanRedirect = false;
+    Result.ReadsUnseen = true;
+  }
+
+  void read(const Instruction &I, const Value *Pointer) {
+    for (const Origin &O : Pointers.of(Pointer)) {
+      if (O.Kind == Origin::Unknown)
+        readUnseen();
+      else if (O.Kind == Origin::Slot)
+        Result.Accesses.push_back({&I, Pointer, positionOf(O), false});
+      else if (O.Kind == Origin::Variable || O.Kind == Origin::Constant)
+        Result.ReadVariables.insert(cast<GlobalVariable>(O.Base));
+      Result.CanRedirect &= O.Kind != Origin::Variable;
+    }
   }
 
   /// Any pointers among the bytes become data.
@@ -223,6 +237,7 @@ private:
   }
 
   void update(const Instruction &I, const Value *Pointer, const Value *New) {
+    read(I, Pointer);
     write(I, Pointer, New->getType());
     readAsData(Pointer, DL.getTypeStoreSize(New->getType()));
     expose(New);
@@ -230,31 +245,27 @@ private:
 
   /// \p Stored is null for untyped bytes.
   void write(const Instruction &I, const Value *Pointer, Type *Stored) {
-    read(Pointer);
     for (const Origin &O : Pointers.of(Pointer))
-      if (O.Kind == Origin::Slot)
-        add(Result.Slots[positionOf(O)], I, Stored);
-      else if (O.Kind == Origin::Variable)
-        add(Result.Variables[cast<GlobalVariable>(O.Base)], I, Stored);
-      else if (O.Kind == Origin::Unknown)
+      if (O.Kind == Origin::Slot) {
+        Result.Slots[positionOf(O)].add(written(I, Stored));
+        Result.Accesses.push_back({&I, Pointer, positionOf(O), true});
+      } else if (O.Kind == Origin::Variable) {
+        Result.Variables[cast<GlobalVariable>(O.Base)].add(written(I, Stored));
+        Result.CanRedirect = false;
+      } else if (O.Kind == Origin::Unknown) {
         giveUp(I, "writes through a pointer that it loads from memory or "
                   "makes from an integer");
+      }
   }
 
-  /// An output that is written as several types is compared as bits, in parts
-  /// that divide each of them.
-  void add(Written &To, const Instruction &I, Type *Stored) const {
+  Written written(const Instruction &I, Type *Stored) const {
     Type *Scalar = Stored ? Stored->getScalarType() : nullptr;
     uint64_t Size = Scalar ? DL.getTypeStoreSize(Scalar).getFixedValue() : 1;
     Element Kind = !Scalar                ? Element::Bits
                    : Scalar->isFloatTy()  ? Element::Float
                    : Scalar->isDoubleTy() ? Element::Double
                                           : Element::Bits;
-    if (!To)
-      To = {&I, Size, Kind};
-    To.ElementSize = std::gcd(To.ElementSize, Size);
-    if (To.Element != Kind)
-      To.Element = Element::Bits;
+    return {&I, Size, Kind};
   }
 
   PointerOrigins Pointers;
@@ -271,29 +282,32 @@ std::string KernelWrites::nameOf(SlotPosition Slot) const {
   return A.hasByValAttr() ? Name + " at byte " + utostr(Slot.second) : Name;
 }
 
-static void unite(Written &Into, const Written &Other) {
-  if (!Into) {
-    Into = Other;
-  } else if (Other && (Other.ElementSize != Into.ElementSize ||
-                       Other.Element != Into.Element)) {
-    Into.ElementSize = std::max(Into.ElementSize, Other.ElementSize);
-    Into.Element = gpu::abi::Element::Bits;
+void Written::add(const Written &Other) {
+  if (!First) {
+    *this = Other;
+  } else if (Other) {
+    ElementSize = std::gcd(ElementSize, Other.ElementSize);
+    if (Element != Other.Element)
+      Element = Element::Bits;
   }
 }
 
-void KernelWrites::add(KernelWrites Other) {
+void KernelWrites::add(const KernelWrites &Other) {
   if (!Kernel)
     Kernel = Other.Kernel;
-  for (const auto &[Slot, How] : Other.Slots)
-    unite(Slots[Slot], How);
-  for (const auto &[Variable, How] : Other.Variables) {
+  auto Own = [&](const GlobalVariable *Variable) {
     const GlobalVariable *Same =
         Kernel->getParent()->getNamedGlobal(Variable->getName());
-    unite(Variables[Same ? Same : Variable], How);
-  }
+    return Same ? Same : Variable;
+  };
+  for (const auto &[Slot, How] : Other.Slots)
+    Slots[Slot].add(How);
+  for (const auto &[Variable, How] : Other.Variables)
+    Variables[Own(Variable)].add(How);
+  ReadVariables.insert_range(map_range(Other.ReadVariables, Own));
   if (!Opaque) {
     Opaque = Other.Opaque;
-    Obstacle = std::move(Other.Obstacle);
+    Obstacle = Other.Obstacle;
   }
   CanRedirect &= Other.CanRedirect;
 }

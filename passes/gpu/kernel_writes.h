@@ -5,6 +5,7 @@
 #include "gpu-ckpt/abi.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Module.h"
 
 #include <map>
@@ -18,16 +19,34 @@ struct Written {
   gpu::abi::Element Element = gpu::abi::Element::Bits;
 
   explicit operator bool() const { return First; }
+
+  /// An output that is written as several types is compared as bits, in parts
+  /// that divide each of them.
+  void add(const Written &Other);
 };
 
 /// An argument's number, and an offset into that argument.
 using SlotPosition = std::pair<unsigned, unsigned>;
+
+/// An instruction's use of a pointer that may come from a slot.
+struct SlotAccess {
+  const llvm::Instruction *At;
+  const llvm::Value *Pointer;
+  SlotPosition Slot;
+  bool IsWrite;
+};
 
 struct KernelWrites {
   const llvm::Function *Kernel = nullptr;
   /// Each pointer that the kernel takes from its arguments.
   std::map<SlotPosition, Written> Slots;
   llvm::MapVector<const llvm::GlobalVariable *, Written> Variables;
+  llvm::SetVector<const llvm::GlobalVariable *> ReadVariables;
+
+  /// These two are of `Kernel` alone, and not of other architectures.
+  std::vector<SlotAccess> Accesses;
+  /// Whether it may read global memory that is no slot's and no variable's.
+  bool ReadsUnseen = false;
 
   /// The first instruction whose writes could not be followed, and what it
   /// does, as in "calls through a pointer".
@@ -38,7 +57,7 @@ struct KernelWrites {
   bool CanRedirect = true;
 
   /// Takes in what the same kernel writes on another GPU architecture.
-  void add(KernelWrites Other);
+  void add(const KernelWrites &Other);
 
   /// The parameter's name, and for a struct the offset.
   std::string nameOf(SlotPosition Slot) const;

@@ -219,8 +219,7 @@ private:
 
 std::string describePlace(const Instruction &I) {
   const DILocation *At = I.getDebugLoc();
-  while (At && At->getInlinedAt())
-    At = At->getInlinedAt();
+  At = At ? At->getInlinedAtLocation() : nullptr;
   if (!At || At->getLine() == 0)
     return "";
   return (" (" + sys::path::filename(At->getFilename()) + ":" +

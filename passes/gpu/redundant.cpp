@@ -52,12 +52,53 @@ static void remarkOn(const PragmaSite &Site, const Stub *S) {
   });
 }
 
+static void remarkOnFootprint(const Instruction &At, const Stub *S) {
+  const char *Pass = "ckpt-footprint";
+  OptimizationRemarkEmitter Remarks(At.getFunction());
+  auto Missed = [&](const Twine &What, const Twine &Cause) {
+    Remarks.emit([&] {
+      return OptimizationRemarkMissed(Pass, "WholeExtent", &At)
+             << "backs up all of " << ore::NV("Output", What.str())
+             << ", because " << ore::NV("Cause", Cause.str());
+    });
+  };
+  if (!S)
+    return Remarks.emit([&] {
+      return OptimizationRemarkAnalysis(Pass, "Unseen", &At)
+             << "the footprint is decided where the kernel is defined";
+    });
+  const KernelWrites &Writes = S->Writes;
+  if (!S->hasFootprint())
+    return Missed("each output",
+                  "the kernel " +
+                      (Writes.Opaque
+                           ? Writes.Obstacle + describePlace(*Writes.Opaque)
+                           : "is too large"));
+  for (const auto &[Slot, How] : Writes.Slots) {
+    std::string Name = "'" + Writes.nameOf(Slot) + "'";
+    if (auto Miss = S->Footprint.Misses.find(Slot);
+        Miss != S->Footprint.Misses.end())
+      Missed(Name, "the address of a write" +
+                       describePlace(*Miss->second.Write) + " " +
+                       Miss->second.Cause);
+    else if (How)
+      Remarks.emit([&] {
+        return OptimizationRemark(Pass, "Footprint", &At)
+               << "backs up only the part of " << ore::NV("Output", Name)
+               << " that each launch can write";
+      });
+  }
+  for (const GlobalVariable *Variable : make_first_range(Writes.Variables))
+    Missed("'" + sourceName(*Variable) + "'", "it is a __device__ variable");
+}
+
 static void remarkOnPlanned(const Stub &S) {
   OptimizationRemarkEmitter(S.Host).emit([&] {
     return OptimizationRemark(DEBUG_TYPE, "Planned", S.Launch)
            << "the plan guards each launch of "
            << ore::NV("Kernel", "'" + S.kernelName() + "'");
   });
+  remarkOnFootprint(*S.Launch, &S);
 }
 
 PreservedAnalyses RedundantPass::run(Module &M, ModuleAnalysisManager &) {
@@ -75,7 +116,9 @@ PreservedAnalyses RedundantPass::run(Module &M, ModuleAnalysisManager &) {
     addRehearsals(Kernels, Planned);
   for (PragmaSite &Site : Sites) {
     if (checkPragma(Site, Kernels)) {
-      remarkOn(Site, Kernels.findStub(Site.Launch->getCalledOperand()));
+      const Stub *S = Kernels.findStub(Site.Launch->getCalledOperand());
+      remarkOn(Site, S);
+      remarkOnFootprint(*Site.Marker, S);
       emitRequest(Site, Kernels);
     }
     Site.eraseMarkers();

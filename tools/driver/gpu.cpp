@@ -18,6 +18,9 @@ static Arguments toDeviceIR(const std::string &source, const std::string &gpu,
                             const std::string &output) {
   return {"--cuda-gpu-arch=" + gpu, "--cuda-device-only", "-Qunused-arguments",
           "-w", "-O2", "-gline-tables-only", "-fno-discard-value-names",
+          // A loop that is partly unrolled hides its footprint.
+          "-mllvm", "-unroll-runtime=false", "-mllvm",
+          "-unroll-allow-partial=false",
           // Without libdevice, Clang does not look up the version.
           "-nocudalib", "-Xclang", "-target-sdk-version=12.0", "-c",
           "-emit-llvm", "-x", "cuda", source, "-o", output};

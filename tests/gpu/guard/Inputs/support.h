@@ -5,7 +5,6 @@
 #include <ckpt/gpu.hpp>
 
 #include <cuda_runtime.h>
-#include <numeric>
 #include <vector>
 
 using namespace ckpt::gpu;
@@ -65,7 +64,9 @@ static __global__ void update(unsigned *data, unsigned *executions,
 /// The test data after `updates` correct updates.
 inline std::vector<unsigned> after(int updates) {
   std::vector<unsigned> values(Count);
-  std::iota(values.begin(), values.end(), 0);
+  // Not affine, so that a backup stores all of it.
+  for (unsigned i = 0; i < Count; ++i)
+    values[i] = i * i;
   for (unsigned &value : values)
     for (int i = 0; i < updates; ++i)
       value = 3 * value + 1;

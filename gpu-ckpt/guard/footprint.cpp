@@ -1,0 +1,127 @@
+#include "footprint.h"
+
+#include "formula.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace ckpt::gpu::detail {
+namespace {
+
+/// A span costs the host time, so a tile is split into its rows only within
+/// these limits. Rows that are aligned alike can share a launch.
+constexpr Int MaxRows = 4096, LeastRow = 256, LeastSavingPerRow = 512;
+constexpr Int RowAlignment = 16;
+
+/// The bytes of an access, from its lowest address to its highest.
+Interval hullOf(const System &system, const Form &address, Int bytes) {
+  return {system.lower(address), system.upper(address) + bytes - 1};
+}
+
+Int sizeOf(Interval interval) { return interval.high - interval.low + 1; }
+
+unsigned widestOf(const Form &form) {
+  unsigned widest = __builtin_ctz(form.variables);
+  forEachBit(form.variables, [&](unsigned v) {
+    if (std::abs(form.coefficients[v]) > std::abs(form.coefficients[widest]))
+      widest = v;
+  });
+  return widest;
+}
+
+/// Of the ways to read `address` as pitch * row + column, with columns that
+/// leave gaps, takes the one that covers the fewest bytes.
+std::vector<Interval> rowsOf(const System &system, const Form &address,
+                             Int bytes) {
+  Interval hull = hullOf(system, address, bytes);
+  std::vector<Interval> best = {hull};
+  Int fewest = sizeOf(hull);
+  Form rows, column = address;
+  while (!column.isConstant() && fewest > LeastRow + LeastSavingPerRow) {
+    unsigned widest = widestOf(column);
+    rows.set(widest, column.coefficients[widest]);
+    column.set(widest, 0);
+    int64_t pitch = rows.divisor();
+    Int width = sizeOf(hullOf(system, column, bytes));
+    if (pitch % RowAlignment || width >= pitch || width < LeastRow)
+      continue;
+    Interval numbers = system.range(rows.dividedBy(pitch));
+    if (sizeOf(numbers) > MaxRows)
+      break;
+    std::vector<Interval> inRow = rowsOf(system, column, bytes);
+    Int count = sizeOf(numbers) * inRow.size(), kept = 0;
+    for (Interval part : inRow)
+      kept += sizeOf(part) * sizeOf(numbers);
+    if (count > MaxRows || kept >= fewest ||
+        sizeOf(hull) - kept < count * LeastSavingPerRow)
+      continue;
+    fewest = kept;
+    best.clear();
+    for (Int row = numbers.low; row <= numbers.high; ++row)
+      for (Interval part : inRow)
+        best.push_back({std::max(hull.low, row * pitch + part.low),
+                        std::min(hull.high, row * pitch + part.high)});
+  }
+  return best;
+}
+
+Span spanOf(Interval bytes) {
+  return {uintptr_t(bytes.low), uintptr_t(bytes.high + 1)};
+}
+
+/// Returns false if the access may be anywhere.
+bool evaluate(const abi::Access &access, Evaluator evaluator, Spans &reached,
+              Spans &surelyWritten) {
+  if (!access.address)
+    return false;
+  if (!evaluator.assume(access.given))
+    return true;
+  // Signed, since a null pointer may be given a negative index.
+  Form address = evaluator.number(access.address, true);
+  const System &system = evaluator.system();
+  Interval hull = hullOf(system, address, access.bytes);
+  if (hull.low < 0 || hull.high > INT64_MAX)
+    return false;
+  for (Interval row : rowsOf(system, address, access.bytes))
+    reached.push_back(spanOf(row));
+  if (access.kind == abi::Access::SureWrite && evaluator.isComplete())
+    if (std::optional<Interval> all = system.denseRange(address, access.bytes))
+      surelyWritten.push_back(spanOf({all->low, all->high + access.bytes - 1}));
+  return true;
+}
+
+} // namespace
+
+char *pointerIn(const abi::Launch &launch, uint32_t argument, uint32_t offset) {
+  char *pointer = nullptr;
+  std::memcpy(&pointer,
+              static_cast<char *>(launch.arguments[argument]) + offset,
+              sizeof pointer);
+  return pointer;
+}
+
+Footprint footprintOf(const abi::Kernel &kernel, const abi::Launch &launch) {
+  Footprint footprint;
+  for (size_t i = 0; i < kernel.accessCount; ++i) {
+    const abi::Access &access = kernel.accesses[i];
+    Footprint::Reach &reach =
+        access.kind == abi::Access::Read ? footprint.reads : footprint.writes;
+    const char *pointer = pointerIn(launch, access.argument, access.offset);
+    std::vector<const void *> &lost = reach.anywhereFrom;
+    if (!pointer || std::find(lost.begin(), lost.end(), pointer) != lost.end())
+      continue;
+    try {
+      if (!evaluate(access, Evaluator(kernel.nodes, launch), reach.spans,
+                    footprint.surelyWritten))
+        lost.push_back(pointer);
+    } catch (const TooComplex &) {
+      lost.push_back(pointer);
+    }
+  }
+  for (Spans *spans : {&footprint.reads.spans, &footprint.writes.spans,
+                       &footprint.surelyWritten})
+    *spans = merged(std::move(*spans));
+  return footprint;
+}
+
+} // namespace ckpt::gpu::detail

@@ -1,0 +1,87 @@
+// What a footprint leaves out is watched, and what is overwritten is not
+// restored. A fault is planted by wrapping the launches that the guard makes.
+// REQUIRES: cuda
+// RUN: %cuda %s -Wl,--wrap=cudaLaunchKernel -o %t && %t
+// RUN: env CKPT_GPU_CHECK_INPUTS=0 %t none
+// RUN: env CKPT_GPU_CHECK_INPUTS=all %t all
+// RUN: env CKPT_GPU_CHECK_INPUTS=off not --crash %t none 2>&1 | FileCheck %s
+// CHECK: CKPT_GPU_CHECK_INPUTS is 'off'; give 0, 1 or all
+
+#include "../guard/Inputs/support.h"
+
+#include <cstring>
+
+__constant__ unsigned factor = 1;
+
+/// Writes every `step`th element, from `from`.
+__global__ void copy(unsigned *to, const unsigned *from, int n, int step) {
+  for (int i = threadIdx.x; i < n; i += blockDim.x)
+    to[i * step] = factor * from[i] + 7;
+}
+
+static std::function<void(int)> beforeExecution;
+static int executions;
+static Status status;
+
+extern "C" cudaError_t __real_cudaLaunchKernel(const void *, dim3, dim3,
+                                               void **, size_t, cudaStream_t);
+extern "C" cudaError_t __wrap_cudaLaunchKernel(const void *kernel, dim3 grid,
+                                               dim3 block, void **arguments,
+                                               size_t shared,
+                                               cudaStream_t stream) {
+  if (kernel == reinterpret_cast<const void *>(copy))
+    beforeExecution(++executions);
+  return __real_cudaLaunchKernel(kernel, grid, block, arguments, shared,
+                                 stream);
+}
+
+static Status run(unsigned *to, const unsigned *from, int step,
+                  std::function<void(int)> before) {
+  beforeExecution = std::move(before);
+  executions = 0;
+  status = Status::ok;
+#pragma redundant
+  copy<<<1, 32>>>(to, from, 100, step);
+  return status;
+}
+
+/// The host executor lets the host reach device memory.
+static Status strike(unsigned *to, const unsigned *from, unsigned *victim) {
+  return run(to, from, 1, [=](int execution) { *victim ^= execution == 1; });
+}
+
+static bool isRestored(unsigned *to, const unsigned *from, int step) {
+  unsigned old = to[50 * step] = 12345, seen = 0;
+  CHECK(run(to, from, step, [&](int) { seen = to[50 * step]; }) == Status::ok);
+  return seen == old;
+}
+
+int main(int argc, char **argv) {
+  set_failure_handler([](const Failure &f) {
+    status = f.report.status;
+    fprintf(stderr, "%s\n", f.report.message.c_str());
+  });
+  Buffer<unsigned> a(after(0)), b(after(1)), c(after(2));
+  bool checksAll = argc > 1 && !std::strcmp(argv[1], "all");
+  Status watched = argc > 1 && !checksAll ? Status::ok : Status::input_damaged;
+  Status elsewhere = checksAll ? Status::input_damaged : Status::ok;
+
+  CHECK(strike(a.data, b.data, a.data + 900) == watched);
+  CHECK(watched == Status::ok || a.read()[5] == after(0)[5]);
+  CHECK(strike(a.data, b.data, b.data + 99) == watched);
+  CHECK(strike(a.data, b.data, b.data + 100) == elsewhere);
+  CHECK(strike(c.data, b.data, a.data) == elsewhere);
+
+  CHECK(!isRestored(a.data, b.data, 1));
+  CHECK(isRestored(a.data, a.data, 1));
+  CHECK(isRestored(a.data, b.data, 2));
+  // So a stray store into a gap is outvoted.
+  unsigned gap = a.data[3];
+  CHECK(run(a.data, b.data, 2, [&](int e) { a.data[3] ^= e == 1; }) ==
+        Status::ok);
+  CHECK(a.data[3] == gap && executions == 3);
+
+  void *constant = nullptr;
+  CUDA(cudaGetSymbolAddress(&constant, factor));
+  CHECK(strike(a.data, b.data, static_cast<unsigned *>(constant)) == watched);
+}
