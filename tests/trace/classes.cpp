@@ -90,7 +90,7 @@ struct Model {
 
 int main(int argc, char **argv) {
   Model model;
-  OPEN();
+  open_store(argc, argv);
   PROTECT_MEMBER(called);
   PROTECT_MEMBER(complex);
   PROTECT_MEMBER(contained);

@@ -74,7 +74,7 @@ int main(int argc, char **argv) {
     x[i] = 0.213 + 0.0097 * i;
   if (argc > 2)
     return check_derivatives(x, argv[2]), 0;
-  OPEN();
+  open_store(argc, argv);
   PROTECT(x, CKPT_DOUBLE);
   SAVE(1);
   printf("%.17g\n", f(x));

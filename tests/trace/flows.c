@@ -171,7 +171,7 @@ __attribute__((destructor)) static void use_ultimate(void) {
 }
 
 int main(int argc, char **argv) {
-  OPEN();
+  open_store(argc, argv);
   PROTECT(address, CKPT_INT32);
   PROTECT(atomic, CKPT_INT32);
   PROTECT(branch, CKPT_DOUBLE);

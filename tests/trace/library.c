@@ -19,7 +19,7 @@ static int compare(const void *a, const void *b) {
 int main(int argc, char **argv) {
   static double u[4];
   static int sorted[4] = {3, 2, 1, 0};
-  OPEN();
+  open_store(argc, argv);
   PROTECT(u, CKPT_DOUBLE);
   PROTECT(sorted, CKPT_INT32);
   SAVE(1);

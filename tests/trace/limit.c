@@ -23,7 +23,7 @@ enum { COUNT = 100000, LIVE = 40000, READ = 50000 };
 static double u[COUNT];
 
 int main(int argc, char **argv) {
-  OPEN();
+  open_store(argc, argv);
   PROTECT(u, CKPT_DOUBLE);
   double result = 0;
   for (int step = 0; step < 8; step++) {

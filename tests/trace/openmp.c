@@ -7,7 +7,7 @@
 
 int main(int argc, char **argv) {
   double *u = calloc(64, sizeof *u), next[64] = {0}, sum = 0;
-  OPEN();
+  open_store(argc, argv);
   PROTECT_AS("u", u, 64, CKPT_DOUBLE);
   PROTECT(next, CKPT_DOUBLE);
   for (int step = 0; step < 3; step++) {

@@ -25,7 +25,7 @@ __attribute__((noinline)) void scatter(double *out, int count) {
 int main(int argc, char **argv) {
   for (int i = 0; i < 64; i++)
     order[i] = i * 5 % 64;
-  OPEN();
+  open_store(argc, argv);
   PROTECT(committed, CKPT_DOUBLE);
   PROTECT(held, CKPT_DOUBLE);
   PROTECT(order, CKPT_INT32);

@@ -53,7 +53,7 @@ int main(int argc, char **argv) {
   size_t count = (size_t)THREADS * EACH;
   double local[4] = {1, 2, 3, 4}, *heap = calloc(count, sizeof *heap);
   struct work work = {PTHREAD_MUTEX_INITIALIZER, heap, local, 0, 0, 0};
-  OPEN();
+  open_store(argc, argv);
   PROTECT(exchanged, CKPT_INT32);
   PROTECT(local, CKPT_DOUBLE);
   PROTECT_AS("heap", heap, count, CKPT_DOUBLE);

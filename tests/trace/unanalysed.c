@@ -44,7 +44,7 @@ int main(int argc, char **argv) {
   double *mapped = mmap(NULL, 4096, PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   remember(early);
-  OPEN();
+  open_store(argc, argv);
   PROTECT(early, CKPT_DOUBLE);
   PROTECT_AS("indirect", indirect, 4, CKPT_DOUBLE);
   PROTECT_AS("mapped", mapped, 4, CKPT_DOUBLE);

@@ -12,7 +12,7 @@
 static double table[COUNT], gate[1], total[1];
 
 int main(int argc, char **argv) {
-  OPEN();
+  open_store(argc, argv);
   int index = atoi(argv[2]);
   const char *quirk = argc > 3 ? argv[3] : "";
   for (int i = 0; i < COUNT; i++)

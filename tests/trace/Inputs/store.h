@@ -5,7 +5,12 @@
 
 static ckpt_store *store;
 
-#define OPEN() CHECK(argc > 1 && (store = ckpt_open(argv[1])))
+static inline void open_store(int argc, char **argv) {
+  CHECK(argc > 1);
+  store = ckpt_open(argv[1]);
+  CHECK(store);
+}
+
 #define PROTECT_AS(name, data, count, type)                                    \
   CHECK(ckpt_protect(store, name, data, count, type) == CKPT_OK)
 #define PROTECT(array, type)                                                   \

@@ -8,9 +8,9 @@
 #include "inject/campaign.h"
 #include "subcommand.h"
 #include "support/files.h"
+#include "support/scratch.h"
 #include "support/units.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -294,22 +294,16 @@ static Expected<ExitStatus> run() {
   if (!S)
     return S.takeError();
   Supervisor Watch;
-  SmallString<128> Scratch;
-  if (std::error_code Problem =
-          sys::fs::createUniqueDirectory("ckpt-inject", Scratch))
-    return makeError("cannot make a temporary folder: " + Problem.message());
-  sys::fs::make_absolute(Scratch);
-  scope_exit Remove([&] {
-    std::error_code Ignored;
-    std::filesystem::remove_all(Scratch.c_str(), Ignored);
-  });
+  ScratchFolder Scratch;
+  if (Error Problem = Scratch.create("ckpt-inject"))
+    return Problem;
 
   unsigned Count = hardware_concurrency(Jobs).compute_thread_count();
   std::vector<Runner> Runners;
   // Two fault-free runs use two folders, which shows if the folder matters.
   while (Runners.size() < std::max(Count, 2U)) {
     Expected<Runner> Next =
-        Runner::create(S->Program, Watch, Scratch.c_str(), Runners.size());
+        Runner::create(S->Program, Watch, Scratch.path(), Runners.size());
     if (!Next)
       return Next.takeError();
     Runners.push_back(std::move(*Next));

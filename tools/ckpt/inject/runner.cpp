@@ -145,11 +145,17 @@ Expected<Runner> Runner::create(const Subject &Program, Supervisor &Watch,
 }
 
 Expected<Ending> Runner::run(const SharedChannel &Channel, Times Limit) {
-  if (View)
-    if (Error Problem = View->reset())
-      return Problem;
+  if (Error Problem = reset())
+    return Problem;
+  return runAgain(inject::ChannelVariable + ("=" + Channel.path()), Limit);
+}
+
+Error Runner::reset() { return View ? View->reset() : Error::success(); }
+
+Expected<Ending> Runner::runAgain(ArrayRef<std::string> Variables,
+                                  Times Limit) {
   Process P = Template;
-  P.Variables.push_back(inject::ChannelVariable + ("=" + Channel.path()));
+  append_range(P.Variables, Variables);
   P.Limit = Limit;
   return Watch->run(P);
 }

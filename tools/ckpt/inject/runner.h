@@ -54,6 +54,12 @@ public:
 
   llvm::Expected<Ending> run(const SharedChannel &Channel, Times Limit);
 
+  /// Removes the outputs of earlier runs.
+  llvm::Error reset();
+  /// Runs the program among the files that the last run left.
+  llvm::Expected<Ending> runAgain(llvm::ArrayRef<std::string> Variables,
+                                  Times Limit);
+
   // The rest are about the last run.
 
   /// A hash of each output.

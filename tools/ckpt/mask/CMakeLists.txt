@@ -1,1 +1,2 @@
-target_sources(ckpt-tool PRIVATE mask.cpp mask_page.cpp masks.cpp picture.cpp)
+target_sources(ckpt-tool PRIVATE
+  mask.cpp mask_page.cpp masks.cpp picture.cpp restarts.cpp validate.cpp)
