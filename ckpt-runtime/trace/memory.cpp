@@ -96,7 +96,9 @@ void Memory::closeRegion(bool isRolledBack) {
   // The old values' derivatives are lost, which is not to say zero.
   if (isRolledBack)
     tape.output(own->overwritten);
-  if (own->openRegions != 0 && --own->openRegions == 0)
+  if (own->openRegions != 0)
+    --own->openRegions;
+  if (own->openRegions == 0)
     own->overwritten = NoLabel;
 }
 

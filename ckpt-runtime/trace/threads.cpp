@@ -59,7 +59,9 @@ bool beginTurn() {
 }
 
 void endTurn() {
-  if (turns != 0 && --turns == 0)
+  if (turns == 0)
+    return;
+  if (--turns == 0)
     isTaken.store(false, std::memory_order_release);
 }
 

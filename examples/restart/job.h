@@ -26,13 +26,13 @@ static inline void check(int result) {
 }
 
 static inline struct job open_job(int argc, char **argv) {
-  char *rest = NULL;
-  struct job job = {NULL, argc == 3 ? strtoll(argv[2], &rest, 10) : 0};
-  if (argc < 2 || argc > 3 || argv[1][0] == '-' || (rest && *rest)) {
+  char *rest;
+  int64_t fatal_step = strtoll(argc == 3 ? argv[2] : "0", &rest, 10);
+  if (argc < 2 || argc > 3 || argv[1][0] == '-' || *rest) {
     fprintf(stderr, "usage: %s DIRECTORY [STEP TO BE KILLED IN]\n", argv[0]);
     exit(2);
   }
-  job.store = ckpt_open(argv[1]);
+  struct job job = {ckpt_open(argv[1]), fatal_step};
   check(job.store ? CKPT_OK : CKPT_ERROR_SYSTEM);
   return job;
 }

@@ -63,10 +63,12 @@ private:
 
 namespace hook {
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a name is being declared.
 #define CKPT_HOOK(Variable, Name, Touches)                                     \
   inline constexpr Hook<decltype(__ckpt_trace_##Name)> Variable {              \
     #Name, Access::Touches                                                     \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 CKPT_HOOK(Module, module, Program);
 CKPT_HOOK(Global, global, Program);
 CKPT_HOOK(Linear, linear, Tracer);
