@@ -81,6 +81,17 @@ int main(int argc, char **argv) {
         Status::ok);
   CHECK(a.data[3] == gap && executions == 3);
 
+  // What is overwritten still rolls back. Each execution here spoils its input.
+  std::vector<unsigned> before = a.read();
+  Status spoilt = run(a.data, b.data, 1, [&](int) { ++b.data[1]; });
+  CHECK(spoilt == (watched == Status::ok ? Status::no_majority : watched));
+  CHECK(a.read() == before);
+
+  // An output that is all overwritten overlaps, on copies that start unfilled.
+  Buffer<unsigned> whole{std::vector<unsigned>(100)};
+  CHECK(run(whole.data, c.data, 1, [](int) {}) == Status::ok);
+  CHECK(executions == 2 && whole.read()[99] == c.read()[99] + 7);
+
   void *constant = nullptr;
   CUDA(cudaGetSymbolAddress(&constant, factor));
   CHECK(strike(a.data, b.data, static_cast<unsigned *>(constant)) == watched);

@@ -119,6 +119,18 @@ int main() {
   unflattened<<<Part / 256, 256>>>(data, 512, 520);
   CHECK(isTight(Part));
 
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  OwnStream stream;
+  CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+#pragma redundant
+  gridStride<<<7, 96, 0, stream>>>(data + Offset, Part);
+  CUDA(cudaStreamEndCapture(stream, &graph));
+  CUDA(cudaGraphInstantiate(&executable, graph, 0));
+  CUDA(cudaGraphLaunch(executable, stream));
+  CUDA(cudaStreamSynchronize(stream));
+  CHECK(isTight(Part));
+
   // CHECK: remark: backs up only the part of 'bins'
 #pragma redundant
   histogram<<<1, 32>>>(data, reinterpret_cast<unsigned char *>(zeros.data));
