@@ -2,6 +2,7 @@
 add_library(ckpt_runtime_objects OBJECT
   image/images.cpp
   image/libraries.cpp
+  image/version.cpp
   language/exceptions.cpp
   language/heap.cpp
   language/statics.cpp

@@ -9,6 +9,9 @@
 
 namespace ckpt::abi {
 
+/// Grows when compiled code comes to need more of the runtime.
+constexpr uint32_t Version = 2;
+
 /// Says whether an outermost region may open or commit without a call.
 enum class State : uint64_t {
   Unready = 0, ///< No region is open, and opening one needs the runtime.
@@ -34,6 +37,11 @@ constexpr size_t LogSlack = 512;
 /// the address, with the size in the top byte.
 constexpr size_t MaxShortBackup = 128;
 constexpr unsigned TagShift = 56;
+/// If the program is sure to write all the bytes, and there are no more than
+/// MaxWritten, the header may have this added to the size. A rollback then need
+/// not look whether they are on a read-only page.
+constexpr unsigned WrittenTag = 0xC0;
+constexpr size_t MaxWritten = 32;
 
 constexpr size_t padToWord(size_t size) { return (size + 7) & ~size_t(7); }
 constexpr size_t shortRecordSize(size_t size) { return padToWord(size) + 8; }
@@ -86,10 +94,16 @@ extern "C" {
 extern __thread ckpt::abi::Log __ckpt_log
     __attribute__((tls_model("initial-exec")));
 
+/// A shared library calls this as it loads. It ends the program if the runtime
+/// that the process uses is older than \p version.
+void __ckpt_require_abi(uint32_t version);
+
 /// A region that is opened by code which is itself not tracked. Its rollback
 /// leaves alone the frames below the caller, and below \p stackAtStart if that
 /// is not null.
 void __ckpt_begin();
+/// The same, by the function whose stack pointer is \p stack.
+void __ckpt_begin_at(void *stack);
 void __ckpt_commit();
 void __ckpt_rollback(void *stackAtStart);
 /// A region that is opened by code which runs in one.

@@ -105,6 +105,16 @@ void keepPreservedGlobals() {
   keepLibraryGlobals();
 }
 
+std::atomic<uint64_t> keepersVersion{1};
+static std::atomic<bool> someKeptRangesMove;
+
+void noteThatKeptRangesMove() {
+  if (!someKeptRangesMove.exchange(true))
+    ++keepersVersion;
+}
+
+bool mayKeptRangesMove() { return someKeptRangesMove; }
+
 void forgetTwins() {
   Lock lock(writerMutex);
   twins.clearValues();
@@ -122,6 +132,7 @@ void __ckpt_register_image(const ckpt::abi::Image *image) {
     fail("more than %zu libraries built with ckpt are loaded", MaxImages);
   *slot = image;
   imageCount = std::max<size_t>(imageCount, slot - images + 1);
+  ++keepersVersion;
   isIndexed = false;
 }
 

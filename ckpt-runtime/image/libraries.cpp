@@ -6,10 +6,10 @@
 #include "abi.h"
 #include "image/images.h"
 #include "support/failure.h"
+#include "support/keep_errno.h"
 
 #include <algorithm>
 #include <atomic>
-#include <cerrno>
 
 namespace ckpt::rt {
 namespace {
@@ -30,12 +30,11 @@ bool replace(const abi::Library *old, const abi::Library *next) {
 } // namespace
 
 void *findLibraryTwin(void *function) {
-  int savedErrno = errno;
+  KeepErrno keepErrno;
   void *twin = nullptr;
   for (size_t i = 0; !twin && i < libraryCount; ++i)
     if (const abi::Library *library = libraries[i])
       twin = library->findTwin(function);
-  errno = savedErrno;
   return twin;
 }
 

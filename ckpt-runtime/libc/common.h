@@ -4,22 +4,13 @@
 #define CKPT_RUNTIME_LIBC_COMMON_H
 
 #include "abi.h"
+#include "support/keep_errno.h"
 
-#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <cwchar>
 
 namespace ckpt::rt {
-
-/// A helper that rehearses a call must leave errno as the real call expects it.
-class KeepErrno {
-public:
-  ~KeepErrno() { errno = saved; }
-
-private:
-  int saved = errno;
-};
 
 /// Zeroed memory for a rehearsal. If there is none, the region becomes loud.
 template <class T> class Scratch {

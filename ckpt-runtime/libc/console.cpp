@@ -1,6 +1,7 @@
 // stdout and stderr, which no rollback touches.
 
 #include "abi.h"
+#include "image/images.h"
 
 #include <cstdio>
 #include <initializer_list>
@@ -33,6 +34,9 @@ void __ckpt_exempt_console() {
   static constexpr abi::KeepGlobals keepers[] = {keepConsole};
   static constexpr abi::Image image = {nullptr, nullptr, keepers, keepers + 1};
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, [] { __ckpt_register_image(&image); });
+  pthread_once(&once, [] {
+    __ckpt_register_image(&image);
+    rt::noteThatKeptRangesMove();
+  });
 }
 }

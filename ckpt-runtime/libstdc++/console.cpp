@@ -7,6 +7,8 @@
 #include <ext/stdio_filebuf.h>
 #include <ext/stdio_sync_filebuf.h>
 
+extern "C" void __ckpt_exempt_console();
+
 namespace ckpt::libstdcxx {
 namespace {
 
@@ -25,10 +27,12 @@ public:
     auto *buffer = dynamic_cast<Buffer *>(any);
     Dl_info image;
     if (buffer && isConsole(buffer->file()) && dladdr(buffer, &image) &&
-        !known[buffer->file() == stderr])
+        !known[buffer->file() == stderr]) {
       known[buffer->file() == stderr] = buffer;
-    else
+      __ckpt_exempt_console();
+    } else {
       __ckpt_unknown(FileOutput);
+    }
   }
 
   static void keep() {

@@ -25,8 +25,7 @@ public:
     for (unsigned i = 0; i < count; ++i) {
       Range &known = ranges[i];
       if (known.begin <= range.end && range.begin <= known.end) {
-        known = {std::min(known.begin, range.begin),
-                 std::max(known.end, range.end)};
+        known = known.join(range);
         return true;
       }
     }

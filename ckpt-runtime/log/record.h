@@ -3,6 +3,7 @@
 //
 //   tag          words before the header
 //   1..128       that many old bytes, padded
+//   Written + n  the same, of n bytes that the program surely wrote
 //   Long         `lead` unused bytes, `size` old bytes, padding; lead; size
 //   Line         a cache line of old bytes; a mask of the ones that count
 //   Added + n    old value; what was atomically added to the 2^n-byte integer
@@ -101,6 +102,8 @@ struct Record {
                     end - length};
     };
 
+    if (tag > abi::WrittenTag)
+      tag -= abi::WrittenTag;
     // A constant length lets the processor run ahead to the next record.
     if (__builtin_expect(tag <= 8, true))
       return fixed(Bytes, 0, tag, abi::shortRecordSize(8));

@@ -4,7 +4,7 @@
 
 #include "log/restore.h"
 
-#include "log/record.h"
+#include <iterator>
 
 namespace ckpt::rt {
 namespace {
@@ -15,16 +15,46 @@ template <class Word> void restoreWord(uintptr_t address, const char *old) {
     store(target, load<Word>(old));
 }
 
-void restoreLine(uintptr_t address, const char *old) {
-  using Vector [[gnu::vector_size(16)]] = uint64_t;
+using Vector16 [[gnu::vector_size(16)]] = uint64_t;
+using Vector32 [[gnu::vector_size(32)]] = uint64_t;
+
+/// Copies the lines that differ. With each line in one or two registers, that
+/// is about as fast as a plain copy.
+template <class Vector>
+[[gnu::always_inline]] inline void restoreLinesAs(char *target, const char *old,
+                                                  size_t size) {
+  constexpr size_t VectorSize = sizeof(Vector);
+  for (const char *end = old + size; old != end;
+       old += LineSize, target += LineSize) {
+    Vector was[LineSize / VectorSize], is, difference = {};
+    for (size_t i = 0; i < std::size(was); ++i) {
+      __builtin_memcpy(&was[i], old + i * VectorSize, VectorSize);
+      __builtin_memcpy(&is, target + i * VectorSize, VectorSize);
+      difference |= was[i] ^ is;
+    }
+    uint64_t any = 0;
+    for (size_t i = 0; i < VectorSize / 8; ++i)
+      any |= difference[i];
+    if (any != 0)
+      for (size_t i = 0; i < std::size(was); ++i)
+        __builtin_memcpy(target + i * VectorSize, &was[i], VectorSize);
+  }
+}
+
+#ifdef __x86_64__
+[[gnu::target("avx2")]] void restoreLinesWithAvx(char *target, const char *old,
+                                                 size_t size) {
+  restoreLinesAs<Vector32>(target, old, size);
+}
+#endif
+
+void restoreLines(uintptr_t address, const char *old, size_t size) {
   auto *target = reinterpret_cast<char *>(address);
-  Vector difference = {};
-  for (size_t at = 0; at < LineSize; at += sizeof(Vector))
-    difference |= load<Vector>(target + at) ^ load<Vector>(old + at);
-  if ((difference[0] | difference[1]) == 0)
-    return;
-  for (size_t at = 0; at < LineSize; at += sizeof(Vector))
-    store(target + at, load<Vector>(old + at));
+#ifdef __x86_64__
+  if (size > 4 * LineSize && __builtin_cpu_supports("avx2"))
+    return restoreLinesWithAvx(target, old, size);
+#endif
+  restoreLinesAs<Vector16>(target, old, size);
 }
 
 /// Goes in aligned pieces, so that none crosses a page and none tears an atomic
@@ -36,8 +66,9 @@ void restoreBytes(Range range, const char *old) {
     };
     const char *from = old + (at - range.begin);
     if (fits(LineSize)) {
-      restoreLine(at, from);
-      at += LineSize;
+      size_t size = (range.end - at) & ~(LineSize - 1);
+      restoreLines(at, from, size);
+      at += size;
     } else if (fits(8)) {
       restoreWord<uint64_t>(at, from);
       at += 8;
@@ -52,6 +83,14 @@ void restoreBytes(Range range, const char *old) {
       at += 1;
     }
   }
+}
+
+/// Copies from one to two words' worth of bytes.
+template <class Word>
+void copyEnds(char *target, const char *old, size_t size) {
+  size_t last = size - sizeof(Word);
+  store(target, load<Word>(old));
+  store(target + last, load<Word>(old + last));
 }
 
 template <class Integer> void subtractAs(uintptr_t address, uint64_t delta) {
@@ -74,9 +113,37 @@ void subtract(Range integer, uint64_t delta) {
 
 } // namespace
 
+char *restoreWritten(const char *begin, char *end, const Hulls &exempt) {
+  while (end != begin) {
+    uint64_t header = load(end - 8);
+    size_t size = (header >> abi::TagShift) - abi::WrittenTag;
+    uintptr_t address = header & ~makeHeader(0, 0xFF);
+    if (Range range = {address, address + size}; size > abi::MaxWritten ||
+                                                 range.overlaps(exempt.low) ||
+                                                 range.overlaps(exempt.high))
+      break;
+    auto *target = reinterpret_cast<char *>(address);
+    end -= abi::shortRecordSize(size);
+    if (size >= 16)
+      copyEnds<Vector16>(target, end, size);
+    else if (size >= 8)
+      copyEnds<uint64_t>(target, end, size);
+    else if (size >= 4)
+      copyEnds<uint32_t>(target, end, size);
+    else if (size >= 2)
+      copyEnds<uint16_t>(target, end, size);
+    else
+      *target = *end;
+  }
+  return end;
+}
+
 [[gnu::flatten]] void restore(const char *begin, char *end,
                               const RangeSet &exempt) {
-  forEachRecord(begin, end, [&](const Record &record) {
+  Hulls hulls = exempt.hulls();
+  while ((end = restoreWritten(begin, end, hulls)) != begin) {
+    Record record = Record::endingAt(end);
+    end = record.start;
     record.forEachRun([&](Range run, const char *old) {
       exempt.forEachGap(run, [&](Range part) {
         restoreBytes(part, old + (part.begin - run.begin));
@@ -86,7 +153,7 @@ void subtract(Range integer, uint64_t delta) {
       if (!exempt.overlaps(integer))
         subtract(integer, delta);
     });
-  });
+  }
 }
 
 } // namespace ckpt::rt

@@ -1,14 +1,39 @@
-// Puts back what the records of the undo log hold.
+// Puts old bytes back.
 #ifndef CKPT_RUNTIME_LOG_RESTORE_H
 #define CKPT_RUNTIME_LOG_RESTORE_H
 
-#include "support/range_set.h"
+#include "log/record.h"
 
 namespace ckpt::rt {
 
-/// Undoes the records between \p begin and \p end, except at the addresses in
-/// \p exempt.
+/// Undoes the records between \p begin and \p end, except in \p exempt.
 void restore(const char *begin, char *end, const RangeSet &exempt);
+
+/// Undoes the newest records for as long as they are Written ones that lie
+/// outside \p exempt, and returns the end of the rest.
+char *restoreWritten(const char *begin, char *end, const Hulls &exempt);
+
+/// The same, for records of four or eight bytes that lie in \p free. Most
+/// rollbacks need no more than this, and one comparison tests both the tag and
+/// the address.
+[[gnu::always_inline]] inline char *restoreWords(const char *begin, char *end,
+                                                 Range free) {
+  if (free.begin + 8 > free.end)
+    return end;
+  const size_t places = free.size() - 7;
+  const uint64_t firstOfFour = makeHeader(free.begin, abi::WrittenTag + 4);
+  for (; end != begin; end -= abi::shortRecordSize(8)) {
+    uint64_t place = load(end - 8) - firstOfFour;
+    if (__builtin_expect(place < places, true))
+      store(reinterpret_cast<void *>(free.begin + place),
+            load<uint32_t>(end - 16));
+    else if ((place -= makeHeader(0, 4)) < places)
+      store(reinterpret_cast<void *>(free.begin + place), load(end - 16));
+    else
+      break;
+  }
+  return end;
+}
 
 } // namespace ckpt::rt
 

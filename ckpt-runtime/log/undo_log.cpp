@@ -15,22 +15,28 @@ namespace ckpt::rt {
 constexpr size_t FixedBudget = size_t(3) << 20;
 constexpr size_t BudgetPerLine = 4 * LineSize;
 
+/// A long copy lies in its cache lines as the original does. Some processors
+/// copy fifteen times slower if the two are a few bytes apart within a page.
 void UndoLog::append(Range range) {
-  reserve(longRecordSize(range.size()));
+  size_t alignment = range.size() >= 8 * LineSize ? LineSize : 1;
+  reserve(longRecordSize(alignment - 1 + range.size()));
   char *start = __ckpt_log.cursor;
-  __ckpt_log.cursor = finishLongRecord(start, 0, range);
-  std::memcpy(start, reinterpret_cast<const void *>(range.begin), range.size());
+  size_t lead =
+      (range.begin - reinterpret_cast<uintptr_t>(start)) & (alignment - 1);
+  __ckpt_log.cursor = finishLongRecord(start, lead, range);
+  std::memcpy(start + lead, reinterpret_cast<const void *>(range.begin),
+              range.size());
 }
 
 void UndoLog::backupLong(Range range) {
   if (range.size() >= CoveredRanges::MinSize) {
-    if (covered.find(range))
+    if (findCovered(range))
       return;
     if (range.size() >> abi::TagShift)
       fail("cannot back up %zu bytes at %#zx: no object is that large",
            range.size(), range.begin);
-    covered.add(range);
     markBusy();
+    covered.add(range);
   }
   if (range.size() != 0)
     append(range);
@@ -52,25 +58,24 @@ void UndoLog::recordAdded(Range integer, uint64_t old, uint64_t delta) {
 }
 
 /// Chunks grow with the run, so that a short run copies little and a long one
-/// makes few calls.
+/// makes few calls. A run is likely to be about as long as the one before.
 size_t UndoLog::nextChunkSize(size_t elementSize) {
-  window.chunkSize = std::clamp(4 * window.chunkSize, 8 * LineSize, PageSize);
+  size_t wanted = window.chunkSize ? 4 * window.chunkSize : 2 * lastRunSize;
+  window.chunkSize = std::clamp(wanted, 8 * LineSize, PageSize);
   return std::max(window.chunkSize, elementSize);
 }
 
 void UndoLog::openWindow(Range chunk) {
   Range &span = window.span;
   bool continues = span.begin <= chunk.end && chunk.begin <= span.end;
-  span = continues ? Range{std::min(span.begin, chunk.begin),
-                           std::max(span.end, chunk.end)}
-                   : chunk;
+  span = continues ? span.join(chunk) : chunk;
   window.isLast = true;
   append(chunk);
 }
 
 // The loop is about to access the element, so the rest of its page is mapped.
 uintptr_t UndoLog::windowUp(Range element) {
-  if (const Range *known = covered.find(element)) {
+  if (const Range *known = findCovered(element)) {
     window.isLast = false;
     return known->end - element.size();
   }
@@ -81,7 +86,7 @@ uintptr_t UndoLog::windowUp(Range element) {
 }
 
 uintptr_t UndoLog::windowDown(Range element) {
-  if (const Range *known = covered.find(element)) {
+  if (const Range *known = findCovered(element)) {
     window.isLast = false;
     return known->begin;
   }
@@ -99,15 +104,16 @@ void UndoLog::trimWindow(Range reached) {
   if (window.isLast) {
     Record chunk = Record::endingAt(__ckpt_log.cursor);
     Range kept = intersect(chunk.range, reached);
-    __ckpt_log.cursor =
-        finishLongRecord(chunk.start, kept.begin - chunk.range.begin, kept);
+    size_t lead = chunk.payload - chunk.start + kept.begin - chunk.range.begin;
+    __ckpt_log.cursor = finishLongRecord(chunk.start, lead, kept);
   }
   // What the run added to a remembered range is worth remembering at any size.
   Range run = intersect(window.span, reached);
-  if (run.begin < run.end && run.size() >= CoveredRanges::MinSize) {
-    covered.add(run);
+  lastRunSize = run.begin < run.end ? run.size() : 0;
+  if (lastRunSize >= CoveredRanges::MinSize) {
     markBusy();
-  } else if (run.begin < run.end) {
+    covered.add(run);
+  } else if (lastRunSize != 0 && !isPlainNested()) {
     covered.extend(run);
   }
   window = {};
@@ -115,6 +121,7 @@ void UndoLog::trimWindow(Range reached) {
 
 void UndoLog::dropSegment() {
   __ckpt_log.cursor = __ckpt_log.base + segmentStarts.pop();
+  busyNesting = nesting();
   counted = std::min(counted, used());
   covered.clear();
   ++epoch;
@@ -132,6 +139,7 @@ void UndoLog::reset() {
 }
 
 void UndoLog::forget(Range object, Position since) {
+  markBusy();
   covered.clear();
   char *end = __ckpt_log.cursor;
   forEachRecord(__ckpt_log.base + (since.epoch == epoch ? since.offset : 0),

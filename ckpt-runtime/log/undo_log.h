@@ -14,23 +14,20 @@
 
 namespace ckpt::rt {
 
-/// Makes the outermost commit call the runtime.
-inline void markBusy() {
-  if (__ckpt_log.state == abi::State::Plain)
-    __ckpt_log.state = abi::State::Busy;
-}
-
 class UndoLog {
 public:
   void backup(Range range) {
-    // Copying a whole line, of which only the first bytes count, saves branches
+    // Copying whole lines, of which only the first bytes count, saves branches
     // on the size that would mostly be mispredicted.
+    static_assert(abi::MaxShortBackup == 2 * LineSize);
     char *cursor = __ckpt_log.cursor;
-    if (range.size() - 1 >= LineSize || cursor >= __ckpt_log.limit ||
-        range.begin % PageSize > PageSize - LineSize)
+    if (range.size() - 1 >= 2 * LineSize || cursor >= __ckpt_log.limit ||
+        range.begin % PageSize > PageSize - 2 * LineSize)
       return backupLong(range);
-    __builtin_memcpy(cursor, reinterpret_cast<const void *>(range.begin),
-                     LineSize);
+    const auto *old = reinterpret_cast<const char *>(range.begin);
+    __builtin_memcpy(cursor, old, LineSize);
+    if (range.size() > LineSize)
+      __builtin_memcpy(cursor + LineSize, old + LineSize, LineSize);
     cursor += abi::shortRecordSize(range.size());
     store(cursor - 8, makeHeader(range.begin, range.size()));
     __ckpt_log.cursor = cursor;
@@ -50,12 +47,28 @@ public:
   uintptr_t windowDown(Range element);
   void trimWindow(Range reached);
 
-  void pushSegment() {
-    segmentStarts.push(used());
-    covered.clear();
+  size_t nesting() const { return segmentStarts.size(); }
+  bool hasRoomForSegment() const { return !segmentStarts.isFull(); }
+  void pushSegment() { segmentStarts.push(used()); }
+
+  /// Says that the innermost region has more than records to deal with when it
+  /// ends. Those around it then have too.
+  void markBusy() {
+    if (__ckpt_log.state == abi::State::Plain)
+      __ckpt_log.state = abi::State::Busy;
+    if (isPlainNested())
+      covered.clear();
+    busyNesting = nesting();
   }
+  bool isPlainNested() const { return nesting() > busyNesting; }
+  /// Ends a segment for which isPlainNested() holds, and leaves its records.
+  void popPlainSegment() { segmentStarts.pop(); }
+
   /// Gives the innermost segment's records to the one around it.
-  void mergeSegment() { segmentStarts.pop(); }
+  void mergeSegment() {
+    segmentStarts.pop();
+    busyNesting = nesting();
+  }
   /// Drops the innermost segment and its records.
   void dropSegment();
   /// Drops everything, at the end of an outermost region.
@@ -79,6 +92,9 @@ public:
   void release();
 
 private:
+  const Range *findCovered(Range range) const {
+    return isPlainNested() ? nullptr : covered.find(range);
+  }
   void backupLong(Range range);
   void append(Range range);
   void openWindow(Range chunk);
@@ -90,7 +106,8 @@ private:
 
   Pages buffer;
   Array<size_t> segmentStarts; ///< Of all but the outermost region.
-  CoveredRanges covered;
+  size_t busyNesting = 0;      ///< Of the innermost region that is busy.
+  CoveredRanges covered;       ///< By that region.
 
   LineFolder folder;
   LineCounter touched;
@@ -103,6 +120,7 @@ private:
     Range span;          ///< What the latest chunks cover without a gap.
     bool isLast = false; ///< The log ends in a chunk that may be trimmed.
   } window;
+  size_t lastRunSize = 0; ///< Of the window before.
 };
 
 } // namespace ckpt::rt

@@ -3,11 +3,11 @@
 #include "language/exceptions.h"
 #include "region/context.h"
 #include "support/failure.h"
+#include "support/keep_errno.h"
 #include "verify/verify.h"
 
 #include <ckpt/ckpt.h>
 
-#include <cerrno>
 #include <utility>
 
 namespace ckpt::rt {
@@ -18,20 +18,17 @@ namespace {
 class Ending {
 public:
   Ending() { context().isEnding = true; }
-  ~Ending() {
-    context().isEnding = false;
-    errno = savedErrno;
-  }
+  ~Ending() { context().isEnding = false; }
 
 private:
-  int savedErrno = errno;
+  KeepErrno keepErrno;
 };
 
 } // namespace
 
 void addAction(const Action &action) {
+  context().markBusy();
   context().actions.push(action);
-  markBusy();
 }
 
 void exemptForActions(uintptr_t liveStack) {

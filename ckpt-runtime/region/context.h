@@ -5,6 +5,8 @@
 #include "log/undo_log.h"
 #include "region/actions.h"
 
+#include <utility>
+
 namespace ckpt::rt {
 
 /// Code whose writes are unknown, by its name or else by its address.
@@ -24,6 +26,7 @@ struct Level {
 /// An outermost region and those nested in it.
 struct Context {
   UndoLog log;
+  /// Most nested regions never need a level: see markBusy().
   Array<Level> levels;
   Array<Action> actions;
   UnknownCode unknown; ///< The first that the innermost region ran.
@@ -40,7 +43,16 @@ struct Context {
     Array<uintptr_t> words;
   } scratch;
 
+  /// Must come before any change to what a Level holds.
+  void markBusy() {
+    log.markBusy();
+    while (levels.size() < log.nesting())
+      levels.push({actions.size(), std::exchange(unknown, {})});
+  }
+
   size_t firstAction() const {
+    if (levels.size() < log.nesting())
+      return actions.size();
     return levels.empty() ? 0 : levels.back().firstAction;
   }
 
@@ -69,6 +81,11 @@ struct Thread {
   Array<SetAside> setAside;
   size_t setAsideCount = 0;
   Array<Range> preservedLocals;
+  /// These hold all that is preserved, if `keepersSeen` is up to date.
+  Hulls preserved;
+  uint64_t keepersSeen = 0;
+  /// Whether each region is counted or verified.
+  bool isObserved = false;
   bool releasesAtExit = false;
 };
 
@@ -82,7 +99,7 @@ inline bool isRegionOpen() { return isContextTaken() && !context().isEnding; }
 /// Grows with each region that opens, in any of the thread's contexts.
 inline uint32_t openRegions() {
   return isContextTaken()
-             ? 1 + context().levels.size() + (thisThread.setAsideCount << 24)
+             ? 1 + context().log.nesting() + (thisThread.setAsideCount << 24)
              : 0;
 }
 
@@ -101,10 +118,11 @@ inline void openOutermost(uintptr_t stack, abi::State state) {
 }
 
 inline void noteUnknown(UnknownCode code) {
-  if (isRegionOpen() && !context().unknown) {
+  if (!isRegionOpen())
+    return;
+  context().markBusy();
+  if (!context().unknown)
     context().unknown = code;
-    markBusy();
-  }
 }
 
 /// A function may use this much below its stack pointer.

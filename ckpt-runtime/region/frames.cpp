@@ -19,7 +19,8 @@ void __ckpt_preserve(const void *address, size_t size) {
   releaseAtThreadExit();
   // Without lifetime markers, a declaration in a loop comes here each time.
   __ckpt_unpreserve(address);
-  thisThread.preservedLocals.push(Range::of(address, size));
+  Range local = thisThread.preservedLocals.push(Range::of(address, size));
+  thisThread.preserved.high = thisThread.preserved.high.join(local);
 }
 
 extern "C" size_t __ckpt_jmp_buf_size(int64_t savesSignalMask) {

@@ -30,7 +30,7 @@ static void countRegionEnd(bool committed) {
   UndoLog &log = context().log;
   stats::noteRegionEnd(committed, log.used());
   // What an inner region commits is counted with the region around it.
-  if (committed && !context().levels.empty())
+  if (committed && log.nesting() != 0)
     return;
   size_t count = 0, bytes = 0;
   forEachRecord(log.innermostSegment(), __ckpt_log.cursor,
@@ -48,6 +48,49 @@ static void observeCommit() {
     verify::dropSnapshot();
 }
 
+static Range deadStack(uintptr_t liveStack) {
+  return {__ckpt_log.lowestStack - RedZone, liveStack};
+}
+
+static void exemptPreserved(uintptr_t liveStack) {
+  Thread &thread = thisThread;
+  RangeSet &exempt = thread.context.exempt;
+  uint64_t version = keepersVersion;
+  exempt.add(deadStack(liveStack));
+  for (Range local : thread.preservedLocals)
+    exempt.add(local);
+  keepPreservedGlobals();
+  if (thread.keepersSeen != version && !mayKeptRangesMove()) {
+    exempt.seal();
+    thread.preserved = exempt.hulls();
+    thread.keepersSeen = version;
+  }
+}
+
+/// These two undo the simplest records of a region that is not busy, and return
+/// whether those were all that it had. The first needs no call.
+[[gnu::always_inline]] static inline bool undoWords(const char *begin) {
+  const Thread &thread = thisThread;
+  if (thread.keepersSeen != keepersVersion.load(std::memory_order_relaxed))
+    return false;
+  uintptr_t deepest = __ckpt_log.lowestStack - RedZone;
+  __ckpt_log.cursor =
+      restoreWords(begin, __ckpt_log.cursor,
+                   {thread.preserved.low.end,
+                    std::min(thread.preserved.high.begin, deepest)});
+  return __ckpt_log.cursor == begin;
+}
+
+static bool undoWritten(const char *begin, uintptr_t liveStack) {
+  const Thread &thread = thisThread;
+  if (thread.keepersSeen != keepersVersion)
+    return false;
+  __ckpt_log.cursor = restoreWritten(
+      begin, __ckpt_log.cursor,
+      {thread.preserved.low, thread.preserved.high.join(deadStack(liveStack))});
+  return __ckpt_log.cursor == begin;
+}
+
 static void undoWrites(uintptr_t liveStack) {
   Context &current = context();
   if (UnknownCode code = current.unknown)
@@ -58,10 +101,7 @@ static void undoWrites(uintptr_t liveStack) {
   if (stats::enabled)
     countRegionEnd(false);
 
-  current.exempt.add({__ckpt_log.lowestStack - RedZone, liveStack});
-  for (Range local : thisThread.preservedLocals)
-    current.exempt.add(local);
-  keepPreservedGlobals();
+  exemptPreserved(liveStack);
   if (current.firstAction() != current.actions.size())
     exemptForActions(liveStack);
   current.exempt.seal();
@@ -74,7 +114,7 @@ static void undoWrites(uintptr_t liveStack) {
 static void checkOutermost() {
   if (!isRegionOpen())
     fail("try_commit ran with no region open; was one entered by longjmp?");
-  if (!context().levels.empty())
+  if (context().log.nesting() != 0)
     failLeftOpen();
 }
 
@@ -92,6 +132,7 @@ static void endOutermost() {
 [[gnu::noinline]] static void beginSlowly(uintptr_t stack) {
   releaseAtThreadExit();
   stats::initialize();
+  thisThread.isObserved = stats::enabled || verify::enabled();
   if (isContextTaken()) {
     // A frame that is no deeper than the open region's has replaced it, unless
     // unknown code or a signal has switched stacks.
@@ -112,12 +153,63 @@ static void endOutermost() {
   endOutermost();
 }
 
-void __ckpt_begin() {
-  if (__ckpt_log.state == abi::State::Idle)
-    openOutermost(CKPT_CALLER_STACK, abi::State::Plain);
-  else
-    beginSlowly(CKPT_CALLER_STACK);
+[[gnu::noinline]] static void rollBackSlowly(uintptr_t liveStack) {
+  if (__ckpt_log.state == abi::State::Plain &&
+      undoWritten(__ckpt_log.base, liveStack)) {
+    __ckpt_log.state = abi::State::Idle;
+    return;
+  }
+  checkOutermost();
+  undoWrites(liveStack);
+  runRollbackActions(0);
+  endOutermost();
 }
+
+[[gnu::noinline]] static void beginNestedSlowly(uintptr_t stack) {
+  context().log.pushSegment();
+  if (thisThread.isObserved)
+    context().markBusy();
+  if (verify::enabled())
+    verify::takeSnapshot(stack);
+}
+
+static void checkNested() {
+  if (context().log.nesting() == 0)
+    fail("try_commit ran for a region that is not open; was it entered by "
+         "longjmp?");
+  context().markBusy();
+}
+
+[[gnu::noinline]] static void commitNestedSlowly() {
+  checkNested();
+  observeCommit();
+  Context &current = context();
+  if (UnknownCode earlier = current.levels.pop().outerUnknown)
+    current.unknown = earlier;
+  current.log.mergeSegment();
+}
+
+[[gnu::noinline]] static void rollBackNestedSlowly(uintptr_t liveStack) {
+  if (UndoLog &log = context().log;
+      log.isPlainNested() && undoWritten(log.innermostSegment(), liveStack))
+    return log.popPlainSegment();
+  checkNested();
+  undoWrites(liveStack);
+  Level level = context().levels.pop();
+  context().unknown = level.outerUnknown;
+  context().log.dropSegment();
+  runRollbackActions(level.firstAction);
+}
+
+static void begin(uintptr_t stack) {
+  if (__ckpt_log.state == abi::State::Idle)
+    openOutermost(stack, abi::State::Plain);
+  else
+    beginSlowly(stack);
+}
+
+void __ckpt_begin() { begin(CKPT_CALLER_STACK); }
+void __ckpt_begin_at(void *stack) { begin(asWord(stack)); }
 
 void __ckpt_commit() {
   if (__ckpt_log.state == abi::State::Plain)
@@ -127,50 +219,39 @@ void __ckpt_commit() {
 }
 
 void __ckpt_rollback(void *stackAtStart) {
-  checkOutermost();
-  undoWrites(
-      std::max(CKPT_CALLER_STACK, reinterpret_cast<uintptr_t>(stackAtStart)));
-  runRollbackActions(0);
-  endOutermost();
+  if (__ckpt_log.state == abi::State::Plain && undoWords(__ckpt_log.base))
+    __ckpt_log.state = abi::State::Idle;
+  else
+    rollBackSlowly(std::max(CKPT_CALLER_STACK, asWord(stackAtStart)));
 }
 
 void __ckpt_begin_nested() {
-  Context &current = context();
-  current.levels.push({current.actions.size(), current.unknown});
-  current.unknown = {};
-  current.log.pushSegment();
   noteFrame(CKPT_CALLER_STACK);
   __ckpt_log.state = abi::State::Busy;
-  if (verify::enabled())
-    verify::takeSnapshot(CKPT_CALLER_STACK);
-}
-
-static void checkNested() {
-  if (context().levels.empty())
-    fail("try_commit ran for a region that is not open; was it entered by "
-         "longjmp?");
+  if (UndoLog &log = context().log;
+      log.hasRoomForSegment() && !thisThread.isObserved)
+    log.pushSegment();
+  else
+    beginNestedSlowly(CKPT_CALLER_STACK);
 }
 
 void __ckpt_commit_nested() {
-  checkNested();
-  observeCommit();
-  Context &current = context();
-  if (UnknownCode earlier = current.levels.pop().outerUnknown)
-    current.unknown = earlier;
-  current.log.mergeSegment();
+  if (UndoLog &log = context().log; log.isPlainNested())
+    log.popPlainSegment();
+  else
+    commitNestedSlowly();
 }
 
 void __ckpt_rollback_nested(void *stackAtStart) {
-  checkNested();
-  undoWrites(
-      std::max(CKPT_CALLER_STACK, reinterpret_cast<uintptr_t>(stackAtStart)));
-  Level level = context().levels.pop();
-  context().unknown = level.outerUnknown;
-  context().log.dropSegment();
-  runRollbackActions(level.firstAction);
+  if (UndoLog &log = context().log;
+      log.isPlainNested() && undoWords(log.innermostSegment()))
+    log.popPlainSegment();
+  else
+    rollBackNestedSlowly(std::max(CKPT_CALLER_STACK, asWord(stackAtStart)));
 }
 
 void __ckpt_keep(const void *address, size_t size) {
+  context().log.markBusy();
   context().exempt.add(Range::of(address, size));
 }
 

@@ -41,9 +41,10 @@ public:
   size_t size() const { return count; }
   size_t bytes() const { return count * sizeof(T); }
   bool empty() const { return count == 0; }
+  bool isFull() const { return bytes() + sizeof(T) > pages.size(); }
 
   T &push(const T &value) {
-    if (__builtin_expect(bytes() + sizeof(T) > pages.size(), false))
+    if (__builtin_expect(isFull(), false))
       pages.growTo(2 * bytes() + sizeof(T));
     return begin()[count++] = value;
   }

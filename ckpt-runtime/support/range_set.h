@@ -22,6 +22,14 @@ struct Range {
   bool overlaps(Range other) const {
     return begin < other.end && other.begin < end;
   }
+  Range join(Range other) const {
+    return {std::min(begin, other.begin), std::max(end, other.end)};
+  }
+};
+
+/// Two ranges that hold all of a set: a quick test for being outside it.
+struct Hulls {
+  Range low, high;
 };
 
 class RangeSet {
@@ -50,6 +58,20 @@ public:
   bool overlaps(Range range) const {
     const Range *next = firstEndingAfter(range.begin);
     return next != ranges.end() && next->begin < range.end;
+  }
+
+  /// Leaves out the widest gap. The low hull is empty if there is no gap.
+  Hulls hulls() const {
+    if (ranges.empty())
+      return {};
+    Hulls best = {{}, {ranges[0].begin, ranges.back().end}};
+    for (size_t i = 1, widest = 0; i < ranges.size(); ++i)
+      if (size_t gap = ranges[i].begin - ranges[i - 1].end; gap > widest) {
+        widest = gap;
+        best.low = {ranges[0].begin, ranges[i - 1].end};
+        best.high.begin = ranges[i].begin;
+      }
+    return best;
   }
 
   /// Calls \p visit on each maximal part of \p range that is not in the set.
