@@ -17,7 +17,11 @@ add_library(CkptPasses MODULE
   instrument/writes.cpp
   optimize/addresses.cpp
   optimize/aggregate.cpp
+  optimize/defer.cpp
+  optimize/extents.cpp
   optimize/fast_paths.cpp
+  optimize/foresee.cpp
+  optimize/foreseen.cpp
   optimize/global_layout.cpp
   optimize/hoist.cpp
   optimize/hoist_context.cpp
@@ -28,6 +32,7 @@ add_library(CkptPasses MODULE
   optimize/rbe.cpp
   optimize/runs.cpp
   optimize/ssrc.cpp
+  optimize/sure_path.cpp
   optimize/sweeps.cpp
   optimize/window.cpp
   prepare/annotations.cpp

@@ -46,6 +46,12 @@ struct PreparePass : RequiredPass<PreparePass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
 };
 
+/// Notes ranges for ckpt-hoist, while loops are as simple as they will be.
+struct ForeseePass : llvm::PassInfoMixin<ForeseePass> {
+  llvm::PreservedAnalyses run(llvm::Function &F,
+                              llvm::FunctionAnalysisManager &FAM);
+};
+
 /// Puts a backup before each write that a region can make.
 struct InstrumentPass : RequiredPass<InstrumentPass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);

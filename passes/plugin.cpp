@@ -136,6 +136,11 @@ void registerCallbacks(PassBuilder &PB) {
         MPM.addPass(HostExecutorPass());
         MPM.addPass(PreparePass());
       });
+  PB.registerVectorizerStartEPCallback(
+      [](FunctionPassManager &FPM, OptimizationLevel) {
+        if (isChosen(Hoist))
+          FPM.addPass(ForeseePass());
+      });
   // Backups go in last, so they stand in the way of no other optimisation.
   PB.registerOptimizerLastEPCallback([](ModulePassManager &MPM, auto...) {
     addFunctionPass(MPM, HostUnmaskPass());

@@ -9,6 +9,7 @@
 //   opt -load-pass-plugin libCkptPasses.so -passes=ckpt-instrument
 
 #include "effects/apply.h"
+#include "instrument/library.h"
 #include "instrument/namesakes.h"
 #include "instrument/twins.h"
 #include "instrument/verify.h"
@@ -16,6 +17,7 @@
 #include "passes.h"
 #include "support/backup.h"
 #include "support/exposure.h"
+#include "support/image_tables.h"
 #include "support/open_regions.h"
 
 #include "llvm/Analysis/CaptureTracking.h"
@@ -241,6 +243,8 @@ PreservedAnalyses InstrumentPass::run(Module &M, ModuleAnalysisManager &) {
     FunctionInstrumenter(*Twin, AllTwins, External).run();
 
   AllTwins.finish();
+  if (!standsInForLibrary() && any_of(M, isInstrumented))
+    requireRuntimeVersion(M);
   removeExposure(M);
   return PreservedAnalyses::none();
 }

@@ -24,19 +24,6 @@ static void listObject(IRBuilderBase &B, Value *Address, uint64_t Size,
                             B.CreateGlobalString(Name.str(), "ckpt.name")});
 }
 
-/// Emits a function whose body \p Fill makes.
-static Function *emitFunction(Module &M, const Twine &Name,
-                              function_ref<void(IRBuilderBase &)> Fill) {
-  IRBuilder<> B(M.getContext());
-  Function *F = Function::createWithDefaultAttr(
-      FunctionType::get(B.getVoidTy(), false), GlobalValue::InternalLinkage, 0,
-      Name, &M);
-  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", F));
-  Fill(B);
-  B.CreateRetVoid();
-  return F;
-}
-
 static bool belongsToProgram(const GlobalVariable &GV) {
   return !GV.isDeclarationForLinker() && !GV.isConstant() &&
          !GV.hasPrivateLinkage() && GV.getAddressSpace() == 0 &&
@@ -47,7 +34,7 @@ static bool belongsToProgram(const GlobalVariable &GV) {
 static void listGlobals(Module &M) {
   auto Globals = to_vector(
       make_pointer_range(make_filter_range(M.globals(), belongsToProgram)));
-  Function *List = emitFunction(M, "ckpt.list_globals", [&](IRBuilderBase &B) {
+  Function *List = emitProcedure(M, "ckpt.list_globals", [&](IRBuilderBase &B) {
     for (GlobalVariable *GV : Globals)
       listObject(B,
                  GV->isThreadLocal() ? B.CreateThreadLocalAddress(GV)
@@ -56,8 +43,8 @@ static void listGlobals(Module &M) {
                  "'" + demangle(GV->getName()) + "'");
   });
   auto Calling = [&](const RuntimeFunction &Callee) {
-    return emitFunction(M, "ckpt.verify",
-                        [&](IRBuilderBase &B) { Callee.call(B, {List}); });
+    return emitProcedure(M, "ckpt.verify",
+                         [&](IRBuilderBase &B) { Callee.call(B, {List}); });
   };
   appendToGlobalCtors(M, Calling(rt::VerifyRegister), /*Priority=*/3);
   appendToGlobalDtors(M, Calling(rt::VerifyUnregister), /*Priority=*/3);

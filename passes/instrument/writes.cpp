@@ -19,8 +19,10 @@ public:
   explicit WriteInstrumenter(Instruction &I) : B(&I), DL(I.getDataLayout()) {}
 
   void visitStoreInst(StoreInst &I) {
-    backUp(I.getPointerOperand(), I.getValueOperand()->getType())
-        .setHasSoleStore(true);
+    Backup Made = backUp(I.getPointerOperand(), I.getValueOperand()->getType());
+    Made.setHasSoleStore(true);
+    // A device's register may not take well to being written for nothing.
+    Made.setIsWritten(I.isSimple());
   }
 
   void visitAtomicRMWInst(AtomicRMWInst &I) {
@@ -68,7 +70,8 @@ public:
 
   void visitIntrinsicInst(IntrinsicInst &I) {
     if (auto *Memory = dyn_cast<AnyMemIntrinsic>(&I)) {
-      Backup::create(B, Memory->getRawDest(), Memory->getLength());
+      Backup::create(B, Memory->getRawDest(), Memory->getLength())
+          .setIsWritten(true);
       return;
     }
     if (!visitGeneric(I) && !visitX86(I) && mayWriteThroughArguments(I))

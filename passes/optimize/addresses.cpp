@@ -1,5 +1,6 @@
 #include "optimize/addresses.h"
 
+#include "optimize/foreseen.h"
 #include "support/runtime.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -35,7 +36,7 @@ bool canBackUpBefore(const Instruction &I) {
     return !isa<UnreachableInst>(I);
   if (rt::isRuntimeCall(I))
     return rt::Backup.isCalledBy(I) || rt::BackupLanes.isCalledBy(I) ||
-           rt::isWindowCall(I);
+           rt::isWindowCall(I) || Foreseen::isOne(I);
   return isGuaranteedToTransferExecutionToSuccessor(Call) &&
          (Call->hasFnAttr(Attribute::NoSync) || !rt::mayUseLog(I));
 }

@@ -3,6 +3,7 @@
 #define CKPT_PASSES_OPTIMIZE_ADDRESSES_H
 
 #include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/IRBuilder.h"
 
 namespace ckpt {
 
@@ -34,6 +35,13 @@ struct Address {
 
   Span span(int64_t Size) const { return {Offset, Offset + Size}; }
 };
+
+/// IRBuilder::CreatePtrDiff would add a division, which nothing later folds.
+inline llvm::Value *bytesBetween(llvm::IRBuilderBase &B, llvm::Value *From,
+                                 llvm::Value *To) {
+  return B.CreateSub(B.CreatePtrToInt(To, B.getInt64Ty()),
+                     B.CreatePtrToInt(From, B.getInt64Ty()));
+}
 
 /// Whether a backup that is due after \p I may be taken before it: execution is
 /// sure to get past \p I, in the same region, and without letting another

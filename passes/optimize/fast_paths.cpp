@@ -28,23 +28,32 @@ Value *LogBuilder::field(size_t Offset) {
                                     Offset);
 }
 
-/// Wraps __ckpt_make_room in a convention under which the caller keeps its
-/// registers, so that the fast path spills nothing for the slow one's sake.
-static Function *growthPath(Module &M) {
-  constexpr const char *Name = "__ckpt_make_room.cold";
+/// Wraps \p Slow in a convention under which the caller keeps its registers, so
+/// that the fast path spills nothing for the slow one's sake.
+static Function *coldPathTo(Function &Slow) {
+  Module &M = *Slow.getParent();
+  std::string Name = (Slow.getName() + ".cold").str();
   if (Function *F = M.getFunction(Name))
     return F;
   Function *F = Function::createWithDefaultAttr(
-      rt::MakeRoom.declare(M).getFunctionType(), GlobalValue::InternalLinkage,
-      0, Name, &M);
+      Slow.getFunctionType(), GlobalValue::InternalLinkage, 0, Name, &M);
   if (Triple Target = targetOf(M); Target.isX86() || Target.isAArch64())
     F->setCallingConv(CallingConv::PreserveMost);
   for (Attribute::AttrKind Kind :
        {Attribute::Cold, Attribute::NoInline, Attribute::NoUnwind})
     F->addFnAttr(Kind);
   IRBuilder<> B(BasicBlock::Create(M.getContext(), "", F));
-  B.CreateRet(rt::MakeRoom.call(B, {F->getArg(0)}));
+  CallInst *Call =
+      B.CreateCall(&Slow, SmallVector<Value *>(make_pointer_range(F->args())));
+  B.CreateRet(Call->getType()->isVoidTy() ? nullptr : Call);
   return F;
+}
+
+static CallInst *makeCold(CallInst *Call) {
+  Function *Cold = coldPathTo(*Call->getCalledFunction());
+  Call->setCalledFunction(Cold);
+  Call->setCallingConv(Cold->getCallingConv());
+  return Call;
 }
 
 Value *LogBuilder::ensureRoom(Value *Cursor) {
@@ -54,9 +63,7 @@ Value *LogBuilder::ensureRoom(Value *Cursor) {
       CreateICmpUGE(Cursor, load(offsetof(abi::Log, limit), getPtrTy()));
   SetInsertPoint(SplitBlockAndInsertIfThen(
       IsFull, Next, false, MDBuilder(Context).createUnlikelyBranchWeights()));
-  Function *Grow = growthPath(*Head->getModule());
-  CallInst *Moved = CreateCall(Grow, {Cursor});
-  Moved->setCallingConv(Grow->getCallingConv());
+  CallInst *Moved = makeCold(rt::MakeRoom.call(*this, {Cursor}));
 
   SetInsertPoint(Next);
   PHINode *Result = CreatePHI(getPtrTy(), 2, "cursor");
@@ -86,6 +93,21 @@ void LogBuilder::copyOldBytes(Backup B, uint64_t Size, Value *To) {
   }
 }
 
+Value *LogBuilder::header(Backup B) {
+  uint64_t Tag = B.constantSize().value_or(0);
+  if (B.isWritten() && Tag <= abi::MaxWritten)
+    Tag += abi::WrittenTag;
+  return CreateAdd(CreatePtrToInt(B.address(), getInt64Ty()),
+                   getInt64(Tag << abi::TagShift));
+}
+
+void LogBuilder::appendWord(Value *Old, Value *Header) {
+  Value *Cursor = ensureRoom(loadCursor());
+  CreateStore(Old, Cursor);
+  CreateStore(Header, CreateConstInBoundsGEP1_64(getInt64Ty(), Cursor, 1));
+  storeCursor(CreateConstInBoundsGEP1_64(getInt64Ty(), Cursor, 2));
+}
+
 Value *LogBuilder::append(ArrayRef<Backup> Backups, Value *Cursor) {
   Cursor = ensureRoom(Cursor);
   uint64_t Used = 0;
@@ -96,9 +118,7 @@ Value *LogBuilder::append(ArrayRef<Backup> Backups, Value *Cursor) {
     SetInsertPoint(B.call());
     uint64_t Size = B.constantSize().value_or(0);
     copyOldBytes(B, Size, At(Used));
-    Value *Header = CreateAdd(CreatePtrToInt(B.address(), getInt64Ty()),
-                              getInt64(Size << abi::TagShift));
-    CreateStore(Header, At(Used + abi::padToWord(Size)));
+    CreateStore(header(B), At(Used + abi::padToWord(Size)));
     Used += abi::shortRecordSize(Size);
   }
   return At(Used);
@@ -121,6 +141,10 @@ void LogBuilder::setState(abi::State State) {
   store(offsetof(abi::Log, state), getInt64(uint64_t(State)));
 }
 
+void LogBuilder::beginSlowly() {
+  makeCold(rt::BeginAt.call(*this, {CreateStackSave()}));
+}
+
 void LogBuilder::inlineBegin(CallInst &Call) {
   branchAround(Call, isInState(abi::State::Idle));
   // Until the state says otherwise, a signal handler may use this log.
@@ -130,11 +154,16 @@ void LogBuilder::inlineBegin(CallInst &Call) {
   Value *Stack = CreateStackSave();
   store(offsetof(abi::Log, regionStack), Stack);
   store(offsetof(abi::Log, lowestStack), Stack);
+
+  SetInsertPoint(&Call);
+  beginSlowly();
+  Call.eraseFromParent();
 }
 
 void LogBuilder::inlineCommit(CallInst &Call) {
   branchAround(Call, isInState(abi::State::Plain));
   setState(abi::State::Idle);
+  makeCold(&Call);
 }
 
 void LogBuilder::inlineNoteFrame(CallInst &Call) {
@@ -168,6 +197,9 @@ void LogBuilder::addFastPath(CallInst &Call) {
     inlineNoteFrame(Call);
   else if (rt::NamedTwin.isCalledBy(Call))
     inlineNamedTwin(Call);
+  else if (rt::isWindowCall(Call) ||
+           Call.getAttributes().hasFnAttr(Attribute::Cold))
+    makeCold(&Call);
 }
 
 } // namespace ckpt

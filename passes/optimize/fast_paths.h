@@ -21,6 +21,14 @@ public:
   /// new cursor. The calls are left for the caller to erase.
   llvm::Value *append(llvm::ArrayRef<Backup> Backups, llvm::Value *Cursor);
 
+  /// The last word of a short backup's record.
+  llvm::Value *header(Backup B);
+  /// Appends a record of up to a word.
+  void appendWord(llvm::Value *Old, llvm::Value *Header);
+
+  llvm::Value *isInState(abi::State State);
+  void beginSlowly();
+
   /// If \p Call, which the builder stands before, is a call to the runtime with
   /// a fast path other than a backup's, puts that around it.
   void addFastPath(llvm::CallInst &Call);
@@ -35,7 +43,6 @@ private:
   /// Moves \p Slow to a branch of its own, taken unless \p IsFast, and moves
   /// the builder to the other.
   void branchAround(llvm::CallInst &Slow, llvm::Value *IsFast);
-  llvm::Value *isInState(abi::State State);
   void setState(abi::State State);
 
   llvm::Value *ensureRoom(llvm::Value *Cursor);

@@ -1,12 +1,11 @@
 // ckpt-hoist takes backups out of loops, from the innermost loop outwards:
 //
 //  - A backup of the same bytes in every iteration moves before the loop. If
-//  the
-//    loop may not touch those bytes, it stays, but runs only the first time.
+//    the loop may not touch those bytes, it stays, but runs only once.
 //  - Backups that move through memory become one range (hoist_ranges.cpp), or a
 //    window if the loop may stop early (window.cpp).
 //  - Scattered backups are skipped inside a range that is covered
-//    (hoist_ranges.cpp, hoist_filters.cpp).
+//    (foresee.cpp, hoist_filters.cpp).
 //
 //   opt -load-pass-plugin libCkptPasses.so -passes=ckpt-hoist
 
@@ -15,6 +14,7 @@
 #include "support/llvm_compat.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
@@ -27,7 +27,7 @@ namespace {
 class Hoister {
 public:
   Hoister(Function &F, FunctionAnalysisManager &FAM)
-      : F(F), AC(FAM.getResult<AssumptionAnalysis>(F)),
+      : F(F), FAM(FAM), AC(FAM.getResult<AssumptionAnalysis>(F)),
         SE(FAM.getResult<ScalarEvolutionAnalysis>(F)),
         Context{FAM.getResult<DominatorTreeAnalysis>(F),
                 FAM.getResult<LoopAnalysis>(F), SE,
@@ -40,10 +40,15 @@ public:
         simplifyLoop(L, &Context.DT, &Context.LI, &SE, &AC, nullptr,
                      /*PreserveLCSSA=*/false);
 
+    if (!F.hasFnAttribute(ForeseenAttribute))
+      foresee(F, FAM);
+    findForeseenRanges(F, Context);
+
     auto Loops = Context.LI.getLoopsInPreorder();
     for (Loop *L : reverse(Loops))
       if (!backupsIn(L->blocks()).empty())
         Obstacles[L] = hoistFrom(*L);
+    filterByForeseenRanges(F, Context);
     filterByEarlierRanges(F, Context);
     for (Backup B : backupsIn(make_pointer_range(F)))
       if (Loop *L = Context.LI.getLoopFor(B.block());
@@ -75,18 +80,19 @@ private:
              "volatile access";
 
     hoistInvariants(L);
-    const SCEV *Count = SE.getBackedgeTakenCount(&L);
-    if (L.getExitingBlock() != L.getLoopLatch() ||
-        isa<SCEVCouldNotCompute>(Count) || !Context.isKnownBefore(L, Count))
-      return backupsIn(L.blocks()).empty() ? "" : addWindow(L);
+    if (const SCEV *Last = lastIterationOf(L, SE);
+        !Last || !Context.isKnownBefore(L, Last))
+      return addWindow(L);
     hoistRanges(L, Context);
     // A window can also serve for an index that may wrap around.
-    if (!backupsIn(L.blocks()).empty())
-      addWindow(L);
+    addWindow(L);
     return "it is not in an unbroken range that the loop is sure to touch";
   }
 
   std::string addWindow(Loop &L) {
+    if (any_of(backupsIn(L.blocks()),
+               [&](Backup B) { return Context.LikelyIn.contains(B.call()); }))
+      return "";
     Expected<Window> New = Window::prepare(L, Context);
     if (!New)
       return toString(New.takeError());
@@ -123,11 +129,12 @@ private:
     for (Backup B : backupsIn(L.blocks()))
       if (!Context.Guarded.contains(B.call()) && isInvariant(B, L) &&
           (AlwaysRuns(B.block()) || IsAlwaysTouched(B))) {
-        Context.backUpBefore(L, SE.getSCEV(B.address()), SE.getSCEV(B.size()),
-                             B);
+        Context
+            .backUpBefore(L, SE.getSCEV(B.address()), SE.getSCEV(B.size()), B)
+            .setIsWritten(B.isWritten() && AlwaysRuns(B.block()));
         Context.reportHoisted(B, "Invariant",
                               "because its address is invariant");
-        B.erase();
+        Context.erase(B);
       }
   }
 
@@ -160,6 +167,7 @@ private:
   }
 
   Function &F;
+  FunctionAnalysisManager &FAM;
   AssumptionCache &AC;
   ScalarEvolution &SE;
   HoistContext Context;
@@ -171,11 +179,22 @@ private:
 } // namespace
 
 PreservedAnalyses HoistPass::run(Function &F, FunctionAnalysisManager &FAM) {
-  if (!isInstrumented(F) || all_of(FAM.getResult<LoopAnalysis>(F), [](Loop *L) {
-        return backupsIn(L->blocks()).empty();
-      }))
+  bool HasWork =
+      isInstrumented(F) && any_of(FAM.getResult<LoopAnalysis>(F), [](Loop *L) {
+        return !backupsIn(L->blocks()).empty();
+      });
+  if (!HasWork && !F.hasFnAttribute(ForeseenAttribute))
     return PreservedAnalyses::all();
-  Hoister(F, FAM).run();
+  if (HasWork)
+    Hoister(F, FAM).run();
+
+  F.removeFnAttr(ForeseenAttribute);
+  SmallVector<Foreseen> Notes;
+  for (Instruction &I : instructions(F))
+    if (std::optional<Foreseen> Note = Foreseen::match(I))
+      Notes.push_back(*Note);
+  for (Foreseen Note : Notes)
+    Note.erase();
   return PreservedAnalyses::none();
 }
 

@@ -19,7 +19,10 @@ Backup HoistContext::backUpBefore(const Loop &L, const SCEV *Start,
   Value *Address = expandBefore(L, Start), *Bytes = expandBefore(L, Size);
   IRBuilder<> B(L.getLoopPreheader()->getTerminator());
   B.SetCurrentDebugLocation(Original.call()->getDebugLoc());
-  return Backup::create(B, Address, Bytes);
+  Backup Hoisted = Backup::create(B, Address, Bytes);
+  if (auto Found = LikelyIn.find(Original.call()); Found != LikelyIn.end())
+    LikelyIn.insert({Hoisted.call(), Foreseen(Found->second)});
+  return Hoisted;
 }
 
 AllocaInst *HoistContext::createVariable(Instruction &Reset, Value *Initial) {
@@ -44,13 +47,6 @@ void HoistContext::guard(Backup B, Value *Condition) {
   moveBefore(*B.call(), *insertIf(Condition, B.call()));
   B.setHasSoleStore(false);
   Guarded.insert(B.call());
-}
-
-void HoistContext::guardOutside(Backup B, Value *First, Value *Count) {
-  IRBuilder<> Builder(B.call());
-  Value *Offset = Builder.CreateSub(
-      Builder.CreatePtrToInt(B.address(), First->getType()), First);
-  guard(B, Builder.CreateICmpUGE(Offset, Count));
 }
 
 void HoistContext::reportHoisted(Backup B, StringRef Name, StringRef What) {

@@ -2,6 +2,7 @@
 #ifndef CKPT_PASSES_OPTIMIZE_HOIST_CONTEXT_H
 #define CKPT_PASSES_OPTIMIZE_HOIST_CONTEXT_H
 
+#include "optimize/foreseen.h"
 #include "optimize/sweeps.h"
 #include "support/backup.h"
 
@@ -23,6 +24,8 @@ struct HoistContext {
   llvm::SCEVExpander Expander;
   /// Backups that stay in their loop, behind a test that mostly skips them.
   llvm::SmallPtrSet<llvm::Instruction *, 8> Guarded = {};
+  /// Backups that will most likely fall in a foreseen range.
+  llvm::DenseMap<llvm::Instruction *, Foreseen> LikelyIn{0};
   /// Variables that carry such tests, to be promoted to registers at the end.
   llvm::SmallVector<llvm::AllocaInst *> Variables = {};
 
@@ -40,6 +43,11 @@ struct HoistContext {
   Backup backUpBefore(const llvm::Loop &L, const llvm::SCEV *Start,
                       const llvm::SCEV *Size, Backup Original);
 
+  void erase(Backup B) {
+    LikelyIn.erase(B.call());
+    B.erase();
+  }
+
   /// A variable that is set to \p Initial just before \p Reset.
   llvm::AllocaInst *createVariable(llvm::Instruction &Reset,
                                    llvm::Value *Initial);
@@ -51,10 +59,6 @@ struct HoistContext {
   /// Lets \p B run only if \p Condition holds.
   void guard(Backup B, llvm::Value *Condition);
 
-  /// Lets \p B run only if its address is none of the \p Count from \p First
-  /// on.
-  void guardOutside(Backup B, llvm::Value *First, llvm::Value *Count);
-
   void reportHoisted(Backup B, llvm::StringRef Name, llvm::StringRef What);
 };
 
@@ -64,6 +68,11 @@ bool staysInRegion(const llvm::Loop &L);
 /// leave only from its latch, after a number of iterations that is known before
 /// it.
 void hoistRanges(llvm::Loop &L, HoistContext &Context);
+
+/// The first fills Context.LikelyIn. The second backs up those ranges, and
+/// skips the backups that fall in them.
+void findForeseenRanges(llvm::Function &F, HoistContext &Context);
+void filterByForeseenRanges(llvm::Function &F, HoistContext &Context);
 
 /// Skips scattered backups that fall in a range which the region has backed up.
 void filterByEarlierRanges(llvm::Function &F, HoistContext &Context);

@@ -7,9 +7,11 @@
 //   cursor += 2;
 //
 // In a loop that calls nothing but the runtime, the cursor stays in a register.
+// A short region may not touch the log at all: see defer.cpp.
 //
 //   opt -load-pass-plugin libCkptPasses.so -passes=ckpt-inline
 
+#include "optimize/defer.h"
 #include "optimize/fast_paths.h"
 #include "passes.h"
 #include "support/llvm_compat.h"
@@ -17,6 +19,10 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/Transforms/Scalar/ADCE.h"
+#include "llvm/Transforms/Scalar/InstSimplifyPass.h"
+#include "llvm/Transforms/Scalar/JumpThreading.h"
+#include "llvm/Transforms/Scalar/Sink.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
@@ -177,12 +183,25 @@ private:
   SmallVector<CallInst *> OtherCalls;
 };
 
+/// Folds the tests of flags that are known on each path.
+void simplify(Function &F, FunctionAnalysisManager &FAM) {
+  FAM.invalidate(F, PreservedAnalyses::none());
+  FunctionPassManager Passes;
+  Passes.addPass(InstSimplifyPass());
+  Passes.addPass(JumpThreadingPass());
+  Passes.addPass(ADCEPass());
+  Passes.addPass(SinkingPass());
+  Passes.run(F, FAM);
+}
+
 } // namespace
 
 PreservedAnalyses InlineBackupsPass::run(Function &F,
                                          FunctionAnalysisManager &FAM) {
   if (!isInstrumented(F))
     return PreservedAnalyses::all();
+  if (deferRegions(F, FAM))
+    simplify(F, FAM);
   Inliner(F, FAM).run();
   // The log is now plain memory, which the other passes know nothing of.
   F.removeFnAttr(InstrumentedAttribute);

@@ -40,6 +40,8 @@ Backup mergePieces(ArrayRef<Piece> Pieces) {
     Start = B.CreatePtrAdd(Start, B.getInt64(Shift));
   Backup Merged = Backup::create(B, Start, B.getInt64(Whole.size()));
 
+  Merged.setIsWritten(
+      all_of(Pieces, [](const Piece &P) { return P.TheBackup.isWritten(); }));
   uint64_t Grain = Whole.size();
   for (const Piece &P : Pieces) {
     Grain = std::gcd(Grain, P.TheBackup.grain().value_or(P.Bytes.size()));

@@ -42,9 +42,6 @@ public:
 
   bool run(ArrayRef<Backup> InDominanceOrder) {
     findBackupsBeforeRollbacks();
-    for (Instruction &I : instructions(F))
-      if (calleeName(I) == "__cxa_guard_acquire")
-        StaticInitializers.push_back(&I);
     SmallVector<Backup> Removed;
     for (Backup B : InDominanceOrder)
       if (StringRef Why = whyRedundant(B); !Why.empty()) {
@@ -157,15 +154,6 @@ private:
                                SE.getSCEV(Earlier.size()));
   }
 
-  /// The runtime may give the initialiser of a static a region of its own.
-  bool sharesLog(Backup Earlier, Backup B) const {
-    return Regions.inSameRegion(*Earlier.call(), *B.call()) &&
-           none_of(StaticInitializers, [&](Instruction *Start) {
-             return DT.dominates(Start, B.call()) !=
-                    DT.dominates(Start, Earlier.call());
-           });
-  }
-
   bool isCoveredElseRemember(Backup B) {
     Address At = Address::of(B.address(), SE);
     auto &Candidates = Kept[At.Base];
@@ -175,7 +163,7 @@ private:
       if (!covers(Earlier, Offset, B, At.Offset) ||
           !DT.dominates(Earlier.call(), B.call()))
         continue;
-      if (sharesLog(Earlier, B)) {
+      if (Regions.shareLog(*Earlier.call(), *B.call(), DT)) {
         Earlier.setHasSoleStore(false);
         return true;
       }
@@ -199,7 +187,6 @@ private:
   AAResults &AA;
   OptimizationRemarkEmitter &ORE;
 
-  SmallVector<Instruction *, 0> StaticInitializers;
   bool SeesAllRollbacks = false;
   DenseSet<const Instruction *> BeforeRollback;
   /// By base, with their offsets.

@@ -19,7 +19,7 @@ std::optional<Access> Access::of(Instruction &I, ScalarEvolution &SE,
     std::optional<int64_t> Size = B->constantSize();
     if (!Size || B->isPartial())
       return std::nullopt;
-    return Access{Address::of(B->address(), SE), *Size};
+    return Access{Address::of(B->address(), SE), *Size, B->address()};
   }
   if (auto *Load = dyn_cast<LoadInst>(&I);
       Load && !TrustsAnyLoad && !isSourceRead(*Load))
@@ -30,7 +30,8 @@ std::optional<Access> Access::of(Instruction &I, ScalarEvolution &SE,
     return std::nullopt;
   return Access{
       Address::of(Pointer, SE),
-      int64_t(I.getDataLayout().getTypeStoreSize(getLoadStoreType(&I)))};
+      int64_t(I.getDataLayout().getTypeStoreSize(getLoadStoreType(&I))),
+      Pointer};
 }
 
 int64_t strideIn(const Loop &L, const SCEV *Base, ScalarEvolution &SE) {
@@ -75,12 +76,36 @@ bool isAccessedOnEntry(const Loop &L, const SCEV *Base, Span Bytes,
   }
 }
 
-static SmallVector<Span> joinTouching(MutableArrayRef<Span> Spans) {
-  sort(Spans, [](Span A, Span B) { return A.Begin < B.Begin; });
-  SmallVector<Span> Joined;
-  for (Span Next : Spans)
-    if (!Joined.empty() && Joined.back().touches(Next))
-      Joined.back() = Joined.back().join(Next);
+const SCEV *lastIterationOf(const Loop &L, ScalarEvolution &SE) {
+  if (!L.getLoopLatch() || L.getExitingBlock() != L.getLoopLatch())
+    return nullptr;
+  const SCEV *Count = SE.getBackedgeTakenCount(&L);
+  return isa<SCEVCouldNotCompute>(Count)
+             ? nullptr
+             : SE.getTruncateOrZeroExtend(Count,
+                                          Type::getInt64Ty(SE.getContext()));
+}
+
+std::pair<const SCEV *, const SCEV *> Sweep::over(Span First, const SCEV *Last,
+                                                  ScalarEvolution &SE) const {
+  auto Constant = [&](int64_t Value) {
+    return SE.getConstant(Last->getType(), Value, /*isSigned=*/true);
+  };
+  const SCEV *Travel = SE.getMulExpr(Last, Constant(std::abs(Stride)));
+  const SCEV *Start = SE.getAddExpr(Base->getStart(), Constant(First.Begin));
+  if (Stride < 0)
+    Start = SE.getAddExpr(Start, SE.getNegativeSCEV(Travel));
+  return {Start, SE.getAddExpr(Travel, Constant(First.size()))};
+}
+
+static SmallVector<Access> joinTouching(MutableArrayRef<Access> Accesses) {
+  sort(Accesses, [](const Access &A, const Access &B) {
+    return A.At.Offset < B.At.Offset;
+  });
+  SmallVector<Access> Joined;
+  for (const Access &Next : Accesses)
+    if (!Joined.empty() && Joined.back().span().touches(Next.span()))
+      Joined.back().Size = Joined.back().span().join(Next.span()).size();
     else
       Joined.push_back(Next);
   return Joined;
@@ -88,20 +113,21 @@ static SmallVector<Span> joinTouching(MutableArrayRef<Span> Spans) {
 
 SmallVector<Sweep> findSweeps(const Loop &L, const DominatorTree &DT,
                               ScalarEvolution &SE) {
-  MapVector<const SCEV *, SmallVector<Span>> ByBase;
+  MapVector<const SCEV *, SmallVector<Access>> ByBase;
   for (BasicBlock *BB : L.blocks())
     if (DT.dominates(BB, L.getLoopLatch()))
       for (Instruction &I : *BB)
         if (std::optional<Access> A = Access::of(I, SE);
             A && strideIn(L, A->At.Base, SE) != 0)
-          ByBase[A->At.Base].push_back(A->span());
+          ByBase[A->At.Base].push_back(*A);
 
   SmallVector<Sweep> Sweeps;
-  for (auto &[Base, Spans] : ByBase) {
+  for (auto &[Base, Accesses] : ByBase) {
     int64_t Stride = strideIn(L, Base, SE);
-    for (Span Joined : joinTouching(Spans))
-      if (Joined.size() >= std::abs(Stride))
-        Sweeps.push_back({cast<SCEVAddRecExpr>(Base), Stride, Joined});
+    for (const Access &Joined : joinTouching(Accesses))
+      if (Joined.Size >= std::abs(Stride))
+        Sweeps.push_back({cast<SCEVAddRecExpr>(Base), Stride, Joined.span(),
+                          Joined.Pointer});
   }
   return Sweeps;
 }

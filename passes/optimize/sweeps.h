@@ -16,6 +16,7 @@ namespace ckpt {
 struct Access {
   Address At;
   int64_t Size;
+  llvm::Value *Pointer;
 
   static std::optional<Access> of(llvm::Instruction &I,
                                   llvm::ScalarEvolution &SE,
@@ -38,7 +39,21 @@ struct Sweep {
   const llvm::SCEVAddRecExpr *Base;
   int64_t Stride;
   Span Bytes; ///< Of one iteration. It is at least as long as the stride.
+  llvm::Value *Element; ///< The address of one of its accesses.
+
+  /// The start and size of what \p First, some bytes of the first iteration,
+  /// cover by the end of iteration \p Last.
+  std::pair<const llvm::SCEV *, const llvm::SCEV *>
+  over(Span First, const llvm::SCEV *Last, llvm::ScalarEvolution &SE) const;
 };
+
+/// A copy of a byte costs far less than a record, but not nothing.
+constexpr int64_t MaxBytesCopiedPerBackup = 128;
+
+/// The number of the last iteration, as a word, if \p L leaves only from its
+/// latch and that is known on entry. Else null.
+const llvm::SCEV *lastIterationOf(const llvm::Loop &L,
+                                  llvm::ScalarEvolution &SE);
 
 /// \p L must leave only from its latch.
 llvm::SmallVector<Sweep> findSweeps(const llvm::Loop &L,

@@ -4,19 +4,20 @@
 // exit. The rest of each chunk runs in a copy of the loop that has no backup:
 //
 //                                bound = null;
-//   while (*p) {                 while (*p) {
-//     backup(p, 4);                if (p is among the first few)
-//     *p++ = x;          =>          backup(p, 4);
-//   }                              else
-//                                    bound = window_up(p, 4);
+//                                while (p is among the first few && *p) {
+//                                  backup(p, 4);
 //                                  *p++ = x;
+//   while (*p) {                 }
+//     backup(p, 4);              while (*p) {
+//     *p++ = x;          =>        bound = window_up(p, 4);
+//   }                              *p++ = x;
 //                                  while (p <= bound && *p)
 //                                    *p++ = x;
 //                                }
 //                                if (bound)
 //                                  trim_up(p);
 //
-// If the latch counts, the bound takes the place of its test, so the copy is as
+// If the latch counts, the bound takes the place of its test, so a copy is as
 // tight as the loop was. Only the last record of the log can be trimmed, so the
 // loop must add no other.
 
@@ -26,7 +27,7 @@
 #include "support/llvm_compat.h"
 
 #include "llvm/ADT/SetVector.h"
-#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -38,6 +39,7 @@ namespace ckpt {
 constexpr int64_t ElementsBeforeWindow = 32;
 /// In a longer loop, a record for each element is lost in the rest of the work.
 constexpr size_t MaxInstructions = 100;
+constexpr size_t MaxInstructionsInTest = 12;
 
 /// Finds an access to the element that every iteration makes if it goes on, and
 /// that comes no later than the backup.
@@ -140,34 +142,66 @@ Expected<Window> Window::prepare(Loop &L, HoistContext &Context) {
   return Result;
 }
 
+/// Uses a variable that the loop has already, if one will do, so that the
+/// copies of the loop need no more registers than it did.
+void Window::chooseVariable(const SCEVAddRecExpr &Path, HoistContext &Context) {
+  ScalarEvolution &SE = Context.SE;
+  for (PHINode &Phi : L->getHeader()->phis()) {
+    bool IsIndex = Phi.getType()->isIntegerTy(64);
+    if (!IsIndex && Phi.getType() != Path.getType())
+      continue;
+    const SCEV *Moving = SE.getSCEV(&Phi);
+    int64_t Step = strideIn(*L, Moving, SE);
+    if (Step == 0 || Stride % Step != 0 || (!IsIndex && Stride != Step))
+      continue;
+    if (IsIndex)
+      Moving = SE.getMulExpr(
+          Moving, SE.getConstant(Phi.getType(), Stride / Step, true));
+    if (const SCEV *Rest = SE.getMinusSCEV(&Path, Moving);
+        !isa<SCEVCouldNotCompute>(Rest) && Context.isKnownBefore(*L, Rest)) {
+      Variable = {&Phi, Stride / Step, Context.expandBefore(*L, Rest)};
+      return;
+    }
+  }
+
+  IRBuilder<> B(L->getHeader(), L->getHeader()->begin());
+  Variable = {B.CreatePHI(B.getPtrTy(), 2), 1, B.getInt64(0)};
+  B.SetInsertPoint(L->getLoopLatch()->getTerminator());
+  Variable.Phi->addIncoming(Context.expandBefore(*L, Path.getStart()),
+                            L->getLoopPreheader());
+  Variable.Phi->addIncoming(B.CreatePtrAdd(Variable.Phi, B.getInt64(Stride)),
+                            L->getLoopLatch());
+}
+
+/// The element's address when the variable holds \p V.
+Value *Window::elementAt(IRBuilderBase &B, Value *V) const {
+  if (V->getType()->isPointerTy())
+    return B.CreatePtrAdd(V, Variable.Rest, "element");
+  return B.CreatePtrAdd(Variable.Rest,
+                        B.CreateMul(V, B.getInt64(Variable.Scale)), "element");
+}
+
 void Window::addCursor(const SCEVAddRecExpr &Path, const Assumptions &Assumed,
                        HoistContext &Context) {
   ScalarEvolution &SE = Context.SE;
-  First = Context.expandBefore(*L, Path.getStart());
+  chooseVariable(Path, Context);
+  IRBuilder<> B(L->getHeader(), L->getHeader()->getFirstInsertionPt());
+  Current = elementAt(B, Variable.Phi);
 
-  // If the index may wrap around, every element counts as one of the first few.
   Instruction *Entry = L->getLoopPreheader()->getTerminator();
-  IRBuilder<> B(Entry);
-  LastSingle =
-      B.CreatePtrAdd(First, B.getInt64((ElementsBeforeWindow - 1) * Stride));
-  Value *Furthest = B.CreateIntToPtr(B.getInt64(isUp() ? -1 : 0), B.getPtrTy());
-  for (const SCEVPredicate *Assumption : Assumed)
-    LastSingle = B.CreateSelect(
-        Context.Expander.expandCodeForPredicate(Assumption, Entry), Furthest,
-        LastSingle);
-
-  B.SetInsertPoint(L->getHeader(), L->getHeader()->begin());
-  Current = B.CreatePHI(B.getPtrTy(), 2, "element");
-  B.SetInsertPoint(L->getLoopLatch()->getTerminator());
-  Next = B.CreatePtrAdd(Current, B.getInt64(Stride), "element.next");
-  Current->addIncoming(First, L->getLoopPreheader());
-  Current->addIncoming(Next, L->getLoopLatch());
-
+  B.SetInsertPoint(Entry);
   if (const SCEV *Count = SE.getExitCount(L, L->getLoopLatch());
       !isa<SCEVCouldNotCompute>(Count) && Context.isKnownBefore(*L, Count) &&
       SE.getTypeSizeInBits(Count->getType()) <= 64)
     LastIteration =
         Context.expandBefore(*L, SE.getNoopOrZeroExtend(Count, B.getInt64Ty()));
+
+  // If the index may wrap around, every element counts as one of the first few.
+  LastSingle = B.getInt64(ElementsBeforeWindow - 1);
+  for (const SCEVPredicate *Assumption : Assumed)
+    LastSingle = B.CreateSelect(
+        Context.Expander.expandCodeForPredicate(Assumption, Entry),
+        B.getInt64(-1), LastSingle);
 
   Closed = B.CreateIntToPtr(B.getInt64(isUp() ? 0 : -1), B.getPtrTy());
   Bound = Context.createVariable(*Entry, Closed);
@@ -190,102 +224,163 @@ void Window::trimOnExit(Loop::Edge Exit, bool IsCurrentReached,
   (isUp() ? rt::TrimUp : rt::TrimDown).call(B, {Reached});
 }
 
-Value *Window::isBeyond(IRBuilderBase &B, Value *Address, Value *Limit) const {
-  return isUp() ? B.CreateICmpUGT(Address, Limit)
-                : B.CreateICmpULT(Address, Limit);
-}
-
 Value *Window::elementsBetween(IRBuilderBase &B, Value *From, Value *To) const {
   if (!isUp())
     std::swap(From, To);
-  return B.CreateUDiv(B.CreatePtrDiff(B.getInt8Ty(), To, From),
-                      B.getInt64(std::abs(Stride)));
+  return B.CreateUDiv(bytesBetween(B, From, To), B.getInt64(std::abs(Stride)));
 }
 
-void Window::addFastLoop() {
-  BasicBlock *Header = L->getHeader(), *Latch = L->getLoopLatch();
+/// Ends the builder's block with a copy of the loop, which starts as the loop
+/// does when it comes from \p Like, at the element \p From. After \p Further
+/// more, it goes back to the loop. Returns the copy of the backup.
+Instruction *Window::addCopy(IRBuilderBase &B, BasicBlock &Like, Value *From,
+                             Value *Further) {
+  BasicBlock *Entry = B.GetInsertBlock(), *Header = L->getHeader(),
+             *Latch = L->getLoopLatch();
   Function &F = *Header->getParent();
-  SmallVector<BasicBlock *> Exits, Copies;
-  L->getUniqueExitBlocks(Exits);
-
-  ValueToValueMapTy Map;
-  for (BasicBlock *BB : L->blocks())
-    Map[BB] = Copies.emplace_back(CloneBasicBlock(BB, Map, ".fast", &F));
-  remapInstructionsInBlocks(Copies, Map);
-  cast<Instruction>(Map[Element.call()])->eraseFromParent();
-  auto Fast = [&](Value *V) -> Value * {
-    Value *Copy = Map.lookup(V);
-    return Copy ? Copy : V;
-  };
-  for (BasicBlock *Exit : Exits)
-    for (PHINode &Phi : Exit->phis())
-      for (unsigned I = 0, Count = Phi.getNumIncomingValues(); I < Count; ++I)
-        Phi.addIncoming(Fast(Phi.getIncomingValue(I)),
-                        cast<BasicBlock>(Fast(Phi.getIncomingBlock(I))));
-  auto *FastHeader = cast<BasicBlock>(Fast(Header));
-  auto *FastLatch = cast<BasicBlock>(Fast(Latch));
-  auto NewBlock = [&](const char *Name) {
-    return BasicBlock::Create(F.getContext(), Name, &F);
-  };
-
-  // The loop goes on in the copy if its next element is covered.
-  BasicBlock *Choose = NewBlock("window.choose"),
-             *Enter = NewBlock("window.enter");
-  Latch->getTerminator()->replaceSuccessorWith(Header, Choose);
-  IRBuilder<> B(Choose);
-  Value *Limit = B.CreateLoad(B.getPtrTy(), Bound);
-  B.CreateCondBr(isBeyond(B, Next, Limit), Header, Enter);
-
-  B.SetInsertPoint(Enter);
-  Value *Further = elementsBetween(B, Next, Limit);
   if (LastIteration)
     Further = B.CreateBinaryIntrinsic(
         Intrinsic::umin, Further,
-        B.CreateSub(LastIteration, elementsBetween(B, First, Next)));
-  Value *Last = B.CreatePtrAdd(Next, B.CreateMul(Further, B.getInt64(Stride)));
-  B.CreateBr(FastHeader);
+        From == First
+            ? LastIteration
+            : B.CreateSub(LastIteration, elementsBetween(B, First, From)));
+  Value *Last = B.CreatePtrAdd(From, B.CreateMul(Further, B.getInt64(Stride)));
 
-  // The copy goes back to the loop after the last element that is covered.
-  BasicBlock *Repeat = FastLatch, *Leave;
+  ValueToValueMapTy Map;
+  SmallVector<BasicBlock *> Exits, Copies;
+  for (BasicBlock *BB : L->blocks())
+    Map[BB] = Copies.emplace_back(CloneBasicBlock(BB, Map, ".copy", &F));
+  remapInstructionsInBlocks(Copies, Map);
+  auto Copied = [&](Value *V) -> Value * {
+    Value *Copy = Map.lookup(V);
+    return Copy ? Copy : V;
+  };
+  L->getUniqueExitBlocks(Exits);
+  for (BasicBlock *Exit : Exits)
+    for (PHINode &Phi : Exit->phis())
+      for (unsigned I = 0, Count = Phi.getNumIncomingValues(); I < Count; ++I)
+        if (BasicBlock *Exiting = Phi.getIncomingBlock(I); L->contains(Exiting))
+          Phi.addIncoming(Copied(Phi.getIncomingValue(I)),
+                          cast<BasicBlock>(Copied(Exiting)));
+  auto *NewHeader = cast<BasicBlock>(Copied(Header));
+  auto *NewLatch = cast<BasicBlock>(Copied(Latch));
+  B.CreateBr(NewHeader);
+
+  BasicBlock *Repeat = NewLatch, *Leave;
   if (LastIteration) {
     Leave =
-        FastLatch->splitBasicBlock(FastLatch->getTerminator(), "window.leave");
-    Leave->getTerminator()->replaceSuccessorWith(FastHeader, Header);
-    FastLatch->getTerminator()->eraseFromParent();
+        NewLatch->splitBasicBlock(NewLatch->getTerminator(), "window.leave");
+    Leave->getTerminator()->replaceSuccessorWith(NewHeader, Header);
+    NewLatch->getTerminator()->eraseFromParent();
   } else {
-    Repeat = Leave = NewBlock("window.leave");
-    FastLatch->getTerminator()->replaceSuccessorWith(FastHeader, Repeat);
+    Repeat = Leave = BasicBlock::Create(F.getContext(), "window.leave", &F);
+    NewLatch->getTerminator()->replaceSuccessorWith(NewHeader, Repeat);
   }
   B.SetInsertPoint(Repeat);
-  B.CreateCondBr(B.CreateICmpNE(Fast(Current), Last), FastHeader,
+  B.CreateCondBr(B.CreateICmpNE(Copied(Current), Last), NewHeader,
                  LastIteration ? Leave : Header);
 
-  for (auto [Phi, FastPhi] : zip(Header->phis(), FastHeader->phis())) {
-    unsigned Back = Phi.getBasicBlockIndex(Latch);
-    Value *Carried = Phi.getIncomingValue(Back);
-    Phi.setIncomingBlock(Back, Choose);
-    Phi.addIncoming(Fast(Carried), Leave);
-    FastPhi.setIncomingBlock(Back, Repeat);
-    FastPhi.setIncomingBlock(1 - Back, Enter);
-    FastPhi.setIncomingValue(1 - Back, Carried);
+  for (auto [Phi, NewPhi] : zip(Header->phis(), NewHeader->phis())) {
+    Value *Carried = Copied(Phi.getIncomingValueForBlock(Latch));
+    NewPhi.removeIncomingValueIf([](unsigned) { return true; },
+                                 /*DeletePHIIfEmpty=*/false);
+    NewPhi.addIncoming(Phi.getIncomingValueForBlock(&Like), Entry);
+    NewPhi.addIncoming(Carried, Repeat);
+    Phi.addIncoming(Carried, Leave);
   }
+  return cast<Instruction>(Copied(Element.call()));
 }
 
-void Window::openInLoop() {
-  IRBuilder<> B(Element.call());
-  Instruction *Chunk, *Single;
-  SplitBlockAndInsertIfThenElse(
-      isBeyond(B, Current, LastSingle), Element.call(), &Chunk, &Single,
-      MDBuilder(B.getContext()).createUnlikelyBranchWeights());
-  moveBefore(*Element.call(), *Single);
-  B.SetInsertPoint(Chunk);
+/// Hides where \p V comes from. Strength reduction would otherwise give the
+/// loop around this one a variable for each address in each copy.
+static Value *hide(IRBuilderBase &B, Value *V) {
+  if (isa<Constant>(V))
+    return V;
+  CallInst *Call = B.CreateCall(
+      InlineAsm::get(FunctionType::get(V->getType(), V->getType(), false), "",
+                     "=r,0", /*hasSideEffects=*/true),
+      V);
+  Call->setOnlyAccessesInaccessibleMemory();
+  for (Attribute::AttrKind Kind :
+       {Attribute::NoSync, Attribute::NoUnwind, Attribute::WillReturn})
+    Call->addFnAttr(Kind);
+  return Call;
+}
+
+void Window::startWithSingles(BasicBlock &Entry) {
+  BasicBlock *Header = L->getHeader();
+  IRBuilder<> B(BasicBlock::Create(Entry.getContext(), "window.singles",
+                                   Entry.getParent()));
+  Entry.getTerminator()->replaceSuccessorWith(Header, B.GetInsertBlock());
+  Value *Initial = hide(B, Variable.Phi->getIncomingValueForBlock(&Entry));
+  Variable.Phi->setIncomingValueForBlock(&Entry, Initial);
+  First = elementAt(B, Initial);
+  if (LastIteration)
+    LastIteration = hide(B, LastIteration);
+  addCopy(B, Entry, First, LastSingle);
+  Header->removePredecessor(&Entry, /*KeepOneInputPHIs=*/true);
+}
+
+void Window::goOnInChunks() {
+  BasicBlock *Header = L->getHeader(), *Latch = L->getLoopLatch();
+  auto NewBlock = [&](const char *Name) {
+    return BasicBlock::Create(Header->getContext(), Name, Header->getParent());
+  };
+  BasicBlock *Choose = NewBlock("window.choose"),
+             *Enter = NewBlock("window.enter");
+  IRBuilder<> B(Choose);
+  Value *Next = B.CreatePtrAdd(Current, B.getInt64(Stride), "element.next");
+  Value *Limit = B.CreateLoad(B.getPtrTy(), Bound);
+  B.CreateCondBr(
+      B.CreateICmp(isUp() ? CmpInst::ICMP_UGT : CmpInst::ICMP_ULT, Next, Limit),
+      Header, Enter);
+  B.SetInsertPoint(Enter);
+  addCopy(B, *Latch, Next, elementsBetween(B, Next, Limit))->eraseFromParent();
+  Latch->getTerminator()->replaceSuccessorWith(Header, Choose);
+  Header->replacePhiUsesWith(Latch, Choose);
+
+  B.SetInsertPoint(Element.call());
   const RuntimeFunction &Extend = isUp() ? rt::WindowUp : rt::WindowDown;
   B.CreateStore(Extend.call(B, {Current, Element.size()}), Bound);
+  Element.erase();
+}
+
+/// A loop that starts with its test often leaves at once. With a copy of the
+/// test before it, that costs nothing more than it did.
+BasicBlock *Window::testBeforeEntry(BasicBlock &Preheader) {
+  BasicBlock *Header = L->getHeader();
+  ValueToValueMapTy Map;
+  BasicBlock *Test = CloneBasicBlock(Header, Map, ".test", Header->getParent());
+  for (PHINode &Phi : Header->phis()) {
+    cast<Instruction>(Map[&Phi])->eraseFromParent();
+    Map[&Phi] = Phi.getIncomingValueForBlock(&Preheader);
+  }
+  remapInstructionsInBlocks({Test}, Map);
+  Preheader.getTerminator()->replaceSuccessorWith(Header, Test);
+  Header->replacePhiUsesWith(&Preheader, Test);
+
+  Instruction *Branch = Test->getTerminator();
+  unsigned Stay = !L->contains(Branch->getSuccessor(0));
+  Branch->setSuccessor(Stay, Header);
+  Branch->setMetadata(LLVMContext::MD_prof, nullptr);
+  for (PHINode &Phi : Branch->getSuccessor(1 - Stay)->phis()) {
+    Value *Leaving = Phi.getIncomingValueForBlock(Header);
+    Value *Copy = Map.lookup(Leaving);
+    Phi.addIncoming(Copy ? Copy : Leaving, Test);
+  }
+  return Test;
 }
 
 void Window::finish() {
-  addFastLoop();
-  openInLoop();
+  BasicBlock *Header = L->getHeader(), *Entry = L->getLoopPredecessor();
+  bool StartsWithTest =
+      isa<BranchInst>(Header->getTerminator()) && L->isLoopExiting(Header) &&
+      Header->size() <= MaxInstructionsInTest &&
+      none_of(*Header, [](Instruction &I) { return I.mayHaveSideEffects(); });
+  if (StartsWithTest)
+    Entry = testBeforeEntry(*Entry);
+  startWithSingles(*Entry);
+  goOnInChunks();
 }
 
 } // namespace ckpt

@@ -27,27 +27,34 @@ private:
       : L(&L), Element(Element), Stride(Stride) {}
 
   bool isUp() const { return Stride > 0; }
-  llvm::Value *isBeyond(llvm::IRBuilderBase &B, llvm::Value *Address,
-                        llvm::Value *Limit) const;
   llvm::Value *elementsBetween(llvm::IRBuilderBase &B, llvm::Value *From,
                                llvm::Value *To) const;
 
+  void chooseVariable(const llvm::SCEVAddRecExpr &Path, HoistContext &Context);
+  llvm::Value *elementAt(llvm::IRBuilderBase &B, llvm::Value *V) const;
   void addCursor(const llvm::SCEVAddRecExpr &Path, const Assumptions &Assumed,
                  HoistContext &Context);
   void trimOnExit(llvm::Loop::Edge Exit, bool IsCurrentReached,
                   HoistContext &Context);
-  void addFastLoop();
-  void openInLoop();
+  llvm::BasicBlock *testBeforeEntry(llvm::BasicBlock &Preheader);
+  llvm::Instruction *addCopy(llvm::IRBuilderBase &B, llvm::BasicBlock &Like,
+                             llvm::Value *From, llvm::Value *Further);
+  void startWithSingles(llvm::BasicBlock &Entry);
+  void goOnInChunks();
 
   llvm::Loop *L;
   Backup Element;
   int64_t Stride;
 
-  /// The addresses of the first element, of this iteration's, and of the next.
-  llvm::Value *First = nullptr;
-  llvm::PHINode *Current = nullptr;
-  llvm::Value *Next = nullptr;
-  /// The address of the last element that gets a record of its own.
+  /// The element's address is Phi * Scale + Rest.
+  struct {
+    llvm::PHINode *Phi;
+    int64_t Scale;
+    llvm::Value *Rest;
+  } Variable = {};
+  /// The addresses of the first element, and of this iteration's.
+  llvm::Value *First = nullptr, *Current = nullptr;
+  /// The last iteration whose element gets a record of its own.
   llvm::Value *LastSingle = nullptr;
   /// The iteration in which the latch leaves the loop, if that is known.
   llvm::Value *LastIteration = nullptr;

@@ -49,11 +49,11 @@ public:
     auto *Store = llvm::dyn_cast<llvm::StoreInst>(Call->getNextNode());
     return Store && Store->getPointerOperand() == address() ? Store : nullptr;
   }
-  void setHasSoleStore(bool Value) const {
-    Call->setMetadata(SoleStoreKind,
-                      Value ? llvm::MDNode::get(Call->getContext(), {})
-                            : nullptr);
-  }
+  void setHasSoleStore(bool Value) const { setFlag(SoleStoreKind, Value); }
+
+  /// Whether the program is sure to write all of these bytes.
+  bool isWritten() const { return Call->hasMetadata(WrittenKind); }
+  void setIsWritten(bool Value) const { setFlag(WrittenKind, Value); }
 
   /// For a merged backup, the size of the narrowest store that it is for.
   std::optional<uint64_t> grain() const {
@@ -75,8 +75,14 @@ public:
 private:
   static constexpr const char *SoleStoreKind = "ckpt.sole";
   static constexpr const char *GrainKind = "ckpt.grain";
+  static constexpr const char *WrittenKind = "ckpt.written";
 
   explicit Backup(llvm::CallInst &Call) : Call(&Call) {}
+
+  void setFlag(const char *Kind, bool Value) const {
+    Call->setMetadata(Kind, Value ? llvm::MDNode::get(Call->getContext(), {})
+                                  : nullptr);
+  }
 
   llvm::CallInst *Call;
 };

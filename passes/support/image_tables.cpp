@@ -9,6 +9,8 @@ using namespace llvm;
 namespace ckpt {
 
 constexpr const char *ImageName = "__ckpt_image";
+/// Before any of the program's constructors, and after all its destructors.
+constexpr int Priority = 2;
 
 GlobalVariable *ImageTables::addEntry(Constant *Value, const char *Section) {
   auto *Entry =
@@ -69,18 +71,25 @@ static Constant *sectionBound(Module &M, const Twine &Name) {
   return Bound;
 }
 
-static Function *emitCaller(GlobalVariable &Image, const Twine &Name,
-                            const RuntimeFunction &Callee) {
-  Module &M = *Image.getParent();
-  IRBuilder<> B(M.getContext());
-  Function *F = Function::createWithDefaultAttr(
-      FunctionType::get(B.getVoidTy(), false), GlobalValue::LinkOnceODRLinkage,
-      0, Name, &M);
-  shareInImage(*F);
-  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", F));
-  Callee.call(B, {&Image});
-  B.CreateRetVoid();
+static Function *emitCaller(Module &M, const Twine &Name,
+                            const RuntimeFunction &Callee, Value *Argument) {
+  Function *F = emitProcedure(
+      M, Name, [&](IRBuilderBase &B) { Callee.call(B, {Argument}); });
+  F->setLinkage(GlobalValue::LinkOnceODRLinkage);
   return F;
+}
+
+void requireRuntimeVersion(Module &M) {
+  // An executable brings its own runtime.
+  if (M.getPICLevel() == PICLevel::NotPIC ||
+      M.getPIELevel() != PIELevel::Default)
+    return;
+  Function *Check = emitCaller(
+      M, "__ckpt_require_abi." + Twine(abi::Version), rt::RequireAbi,
+      ConstantInt::get(Type::getInt32Ty(M.getContext()), abi::Version));
+  Check->setVisibility(GlobalValue::HiddenVisibility);
+  Check->setComdat(M.getOrInsertComdat(Check->getName()));
+  appendToGlobalCtors(M, Check, Priority, Check);
 }
 
 void ImageTables::emit() {
@@ -101,14 +110,13 @@ void ImageTables::emit() {
                          GlobalValue::LinkOnceODRLinkage, Value, ImageName);
   shareInImage(*Image);
 
-  // Before any of the program's constructors, and after all its destructors.
-  constexpr int Priority = 2;
-  appendToGlobalCtors(
-      M, emitCaller(*Image, "__ckpt_image_load", rt::RegisterImage), Priority,
-      Image);
-  appendToGlobalDtors(
-      M, emitCaller(*Image, "__ckpt_image_unload", rt::UnregisterImage),
-      Priority, Image);
+  Function *Load = emitCaller(M, "__ckpt_image_load", rt::RegisterImage, Image);
+  Function *Unload =
+      emitCaller(M, "__ckpt_image_unload", rt::UnregisterImage, Image);
+  shareInImage(*Load);
+  shareInImage(*Unload);
+  appendToGlobalCtors(M, Load, Priority, Image);
+  appendToGlobalDtors(M, Unload, Priority, Image);
 }
 
 } // namespace ckpt

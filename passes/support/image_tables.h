@@ -24,6 +24,9 @@ private:
   llvm::SmallVector<llvm::GlobalValue *> Retained, Associated;
 };
 
+/// Has a shared library refuse to load beside a runtime that is too old for it.
+void requireRuntimeVersion(llvm::Module &M);
+
 } // namespace ckpt
 
 #endif

@@ -46,6 +46,7 @@ inline llvm::Value *storeMask(const llvm::IntrinsicInst &Store) {
 #if LLVM_VERSION_MAJOR >= 22
 
 using SCEVPredicates = llvm::SmallVector<const llvm::SCEVPredicate *, 2>;
+using OffsetTerms = llvm::SmallMapVector<llvm::Value *, llvm::APInt, 4>;
 
 inline llvm::SCEVExpander makeExpander(llvm::ScalarEvolution &SE) {
   return llvm::SCEVExpander(SE, "ckpt", /*PreserveLCSSA=*/false);
@@ -82,6 +83,7 @@ inline void replaceInitializer(llvm::GlobalVariable &GV,
 #else
 
 using SCEVPredicates = llvm::SmallPtrSet<const llvm::SCEVPredicate *, 4>;
+using OffsetTerms = llvm::MapVector<llvm::Value *, llvm::APInt>;
 
 inline llvm::SCEVExpander makeExpander(llvm::ScalarEvolution &SE) {
   return llvm::SCEVExpander(SE, SE.getDataLayout(), "ckpt",

@@ -42,6 +42,8 @@ OpenRegions::OpenRegions(const Function &F) {
     bool IsMixed = Info.HasMixedDepth;
     Info.Changes.clear();
     for (const Instruction &I : *BB) {
+      if (calleeName(I) == "__cxa_guard_acquire")
+        StaticInitializers.push_back(&I);
       if (!rt::isBoundary(I))
         continue;
       if (IsMixed || (rt::isEnd(I) && Open.empty())) {

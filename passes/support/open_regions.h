@@ -4,6 +4,7 @@
 #define CKPT_PASSES_SUPPORT_OPEN_REGIONS_H
 
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/Function.h"
 
 namespace ckpt {
@@ -32,6 +33,17 @@ public:
     return Region && Region == regionAt(B);
   }
 
+  /// Whether a backup at \p Earlier, which dominates \p Later, serves there.
+  /// The runtime may give the initialiser of a static a region of its own.
+  bool shareLog(const llvm::Instruction &Earlier,
+                const llvm::Instruction &Later,
+                const llvm::DominatorTree &DT) const {
+    return inSameRegion(Earlier, Later) &&
+           llvm::none_of(StaticInitializers, [&](const llvm::Instruction *I) {
+             return DT.dominates(I, &Earlier) != DT.dominates(I, &Later);
+           });
+  }
+
   /// A boundary that is reached at more than one depth, or null.
   const llvm::Instruction *inconsistentBoundary() const { return Inconsistent; }
 
@@ -49,6 +61,7 @@ private:
   bool mergeInto(const llvm::BasicBlock &BB, const Stack &Open, bool IsMixed);
 
   llvm::DenseMap<const llvm::BasicBlock *, BlockInfo> Blocks;
+  llvm::SmallVector<const llvm::Instruction *, 0> StaticInitializers;
   const llvm::Instruction *Inconsistent = nullptr;
   bool HasRegions = false;
 };

@@ -42,6 +42,18 @@ bool rt::mayUseLog(const Instruction &I) {
          isModSet(Call->getMemoryEffects().getModRef(IRMemLocation::Other));
 }
 
+Function *emitProcedure(Module &M, const Twine &Name,
+                        function_ref<void(IRBuilderBase &)> Fill) {
+  IRBuilder<> B(M.getContext());
+  Function *F = Function::createWithDefaultAttr(
+      FunctionType::get(B.getVoidTy(), false), GlobalValue::InternalLinkage, 0,
+      Name, &M);
+  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", F));
+  Fill(B);
+  B.CreateRetVoid();
+  return F;
+}
+
 bool claimModule(Module &M, StringRef Name) {
   if (M.getModuleFlag(Name))
     return false;

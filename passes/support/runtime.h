@@ -59,6 +59,8 @@ namespace rt {
   inline constexpr RuntimeFunction Variable(                                   \
       #Name, static_cast<decltype(&(Name))>(nullptr))
 CKPT_RUNTIME_FUNCTION(Begin, __ckpt_begin);
+CKPT_RUNTIME_FUNCTION(BeginAt, __ckpt_begin_at);
+CKPT_RUNTIME_FUNCTION(RequireAbi, __ckpt_require_abi);
 CKPT_RUNTIME_FUNCTION(Commit, __ckpt_commit);
 CKPT_RUNTIME_FUNCTION(Rollback, __ckpt_rollback);
 CKPT_RUNTIME_FUNCTION(BeginNested, __ckpt_begin_nested);
@@ -115,6 +117,11 @@ inline bool isWindowCall(const llvm::Value &V) {
 bool mayUseLog(const llvm::Instruction &I);
 
 } // namespace rt
+
+/// An internal function with no arguments or result, whose code \p Fill emits.
+llvm::Function *
+emitProcedure(llvm::Module &M, const llvm::Twine &Name,
+              llvm::function_ref<void(llvm::IRBuilderBase &)> Fill);
 
 /// Sets the module flag \p Name, and returns false if it was already set.
 bool claimModule(llvm::Module &M, llvm::StringRef Name);

@@ -3,7 +3,7 @@
 // RUN: %cc -O2 -fno-vectorize -fno-unroll-loops -fno-builtin --ckpt-passes=hoist -fno-caret-diagnostics \
 // RUN:   -Rpass=ckpt -Rpass-missed=ckpt -S -emit-llvm %s -o %t.ll 2>&1 \
 // RUN:   | sort -t: -k2,2n -s | FileCheck %s --implicit-check-not=remark:
-// RUN: FileCheck %s -check-prefix=IR < %t.ll
+// RUN: FileCheck %s -check-prefix=IR < %t.ll --implicit-check-not=call{{.*}}__ckpt_foreseen
 
 void unknown(void);
 
@@ -94,7 +94,7 @@ void early_exit_unread(char *out, const char *text) {
 
 void scatter_in_what_is_read(int *a, int n) {
   for (int i = 0; i < n; i++)
-    // CHECK: :[[#@LINE+1]]:{{.*}} remark: hoisted {{.*}} in a range that the loop reads
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: hoisted {{.*}} in a range that is sure to be used
     a[a[i]] = i;
 }
 
@@ -109,4 +109,33 @@ void scatter_in_what_was_cleared(int *out, const int *a, int n) {
   for (int i = 0; i < n; i++)
     // CHECK: :[[#@LINE+1]]:{{.*}} remark: hoisted {{.*}} in an earlier range
     out[a[i]] = i;
+}
+
+int scatter_in_what_is_read_later(int *out, const int *a, int n) {
+  for (int i = 0; i < n; i++)
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: hoisted {{.*}} in a range that is sure to be used
+    out[a[i]] = i;
+  int sum = 0;
+  for (int i = 0; i < n; i++)
+    sum += out[i];
+  return sum;
+}
+
+int scatter_in_what_may_be_read_later(int *out, const int *a, int n) {
+  for (int i = 0; i < n; i++)
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: backup not hoisted
+    out[a[i]] = i;
+  unknown();
+  int sum = 0;
+  for (int i = 0; i < n; i++)
+    sum += out[i];
+  return sum;
+}
+
+void tiles(int *a, int n, int width) {
+  for (int low = 0; low < n; low += width)
+    for (int i = low; i < (low + width < n ? low + width : n); i++)
+      // CHECK: :[[#@LINE+2]]:{{.*}} remark: hoisted {{.*}} as one range
+      // CHECK: :[[#@LINE+1]]:{{.*}} remark: hoisted {{.*}} in a range that is sure to be used
+      a[i] = i;
 }

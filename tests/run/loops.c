@@ -113,7 +113,50 @@ LOOP(twice) {
   upwards(a, n);
 }
 
-/* These two touch only even elements. */
+static int sum;
+static void read_all(const int *a, int n) {
+  for (int i = 0; i < n; i++)
+    sum += a[i];
+}
+LOOP(scattered_then_read) {
+  for (int i = 0; i < n; i += 3)
+    a[i * 7 % n] = 0;
+  read_all(a, n);
+}
+/* Some of its stores fall on each side of what is read. */
+LOOP(scattered_beyond_what_is_read) {
+  int *middle = a + n / 3;
+  for (int i = 0; i < n; i++)
+    middle[(i + n / 2) % n - (long)(n / 3)] = 0;
+  read_all(middle, n / 3);
+}
+static void tile(int *a, int n, int width, int pitch) {
+  for (int low = 0; low < n; low += pitch)
+    for (int i = low; i < (low + width < n ? low + width : n); i++)
+      a[i] = -a[i];
+}
+LOOP(tiles) {
+  int width = opaque(24);
+  tile(a, n, width, width);
+}
+
+/* These touch only even elements. */
+LOOP(tiles_with_gaps) {
+  int width = opaque(1);
+  tile(a, n, width, width + 1);
+}
+LOOP(scattered_then_perhaps_read) {
+  for (int i = 0; i < n; i++)
+    a[(i + n / 2) % n & ~1] = 0;
+  if (opaque(0))
+    read_all(a, n);
+}
+LOOP(scattered_then_searched) {
+  for (int i = 0; i < n; i++)
+    a[(i + n / 2) % n & ~1] = 0;
+  for (int i = 0; i < n && a[i] != 0; i++)
+    sum += a[i];
+}
 LOOP(strided) {
   for (int i = 0; i < n; i += 2)
     a[i] = 0;
@@ -217,11 +260,17 @@ int main(void) {
                    narrow_index,
                    sink_by_swaps,
                    rise_by_swaps,
-                   twice};
+                   twice,
+                   scattered_then_read,
+                   scattered_beyond_what_is_read,
+                   tiles};
   for (size_t i = 0; i < sizeof dense / sizeof *dense; i++)
     check(dense[i], 1);
   check(strided, 2);
   check(conditional_unread, 2);
+  check(tiles_with_gaps, 2);
+  check(scattered_then_perhaps_read, 2);
+  check(scattered_then_searched, 2);
 
   // A scalar that is never written is never read either.
   reset();

@@ -1,0 +1,280 @@
+// A short region often commits without having needed the log. So its backups
+// wait in registers, and it opens only if it comes to a call, a rollback, or a
+// loop that has backups:
+//
+//   begin();                     open = log.state != Idle; if (open) begin();
+//   backup(p, 4);                old = *p;
+//   *p = x;               =>     *p = x;
+//   if (x < 0)                   if (x < 0) {
+//                                  if (!open) { open = true; begin(); }
+//                                  append(p, old);
+//     f();                         f();
+//                                }
+//   commit();                    if (open) commit();
+//
+// It opens at once unless the runtime is idle, since the runtime may be
+// counting or checking regions.
+
+#include "optimize/defer.h"
+
+#include "optimize/fast_paths.h"
+#include "support/llvm_compat.h"
+#include "support/open_regions.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/BranchProbabilityInfo.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/ProfDataUtils.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+#define DEBUG_TYPE "ckpt-inline"
+
+using namespace llvm;
+
+namespace ckpt {
+namespace {
+
+/// Each opening holds the code for each backup that may be waiting.
+constexpr unsigned MaxWaiting = 8, MaxOpenings = 6;
+constexpr double MinChanceOfNeverOpening = 0.2;
+
+struct Plan {
+  CallInst *Begin;
+  SmallVector<Backup> Waiting;
+  /// The region must be open before each of these.
+  SmallVector<Instruction *> Openings;
+  SmallVector<Instruction *> Commits;
+};
+
+class Planner {
+public:
+  Planner(Function &F, FunctionAnalysisManager &FAM)
+      : Order(&F), DT(FAM.getResult<DominatorTreeAnalysis>(F)),
+        LI(FAM.getResult<LoopAnalysis>(F)),
+        BFI(FAM.getResult<BlockFrequencyAnalysis>(F)), Regions(F) {}
+
+  SmallVector<Plan, 1> run() {
+    if (containsIrreducibleCFG<BasicBlock *>(Order, LI))
+      return {};
+    for (BasicBlock *BB : Order)
+      for (Instruction &I : *BB)
+        if (rt::Begin.isCalledBy(I))
+          Plans[&I].Begin = cast<CallInst>(&I);
+        else if (rt::mayUseLog(I) && Regions.depthAt(I) > 0 && !add(I))
+          return {};
+
+    SmallVector<Plan, 1> Chosen;
+    for (Plan &P : make_second_range(Plans))
+      if (P.Openings.size() <= MaxOpenings &&
+          chanceOfNeverOpening(P) >= MinChanceOfNeverOpening)
+        Chosen.push_back(std::move(P));
+    return Chosen;
+  }
+
+private:
+  /// Returns false if the function is too irregular.
+  bool add(Instruction &I) {
+    // The start of a nested region has opened the one around it.
+    if (Regions.depthAt(I) > 1)
+      return true;
+    auto *Found = Plans.find(Regions.regionAt(I));
+    if (Found == Plans.end())
+      return false;
+    Plan &P = Found->second;
+
+    Instruction *At = &I;
+    for (Loop *L = LI.getLoopFor(I.getParent()); L && !L->contains(P.Begin);
+         L = L->getParentLoop()) {
+      if (!L->getLoopPreheader())
+        return false;
+      At = L->getLoopPreheader()->getTerminator();
+    }
+    if (P.Openings.size() > MaxOpenings ||
+        any_of(P.Openings, [&](Instruction *Earlier) {
+          return Earlier == At || DT.dominates(Earlier, At);
+        }))
+      return true;
+
+    std::optional<Backup> B = Backup::match(I);
+    if (At == &I && rt::Commit.isCalledBy(I))
+      P.Commits.push_back(&I);
+    else if (At == &I && B && fitsInRegister(*B) &&
+             P.Waiting.size() < MaxWaiting)
+      P.Waiting.push_back(*B);
+    else
+      P.Openings.push_back(At);
+    return true;
+  }
+
+  static bool fitsInRegister(Backup B) {
+    int64_t Size = B.constantSize().value_or(0);
+    return !B.isPartial() && Size <= 8 && isPowerOf2_64(Size);
+  }
+
+  /// A rollback that has to open the region costs no more than it would have.
+  double chanceOfNeverOpening(const Plan &P) const {
+    auto Frequency = [&](const Instruction *I) {
+      return double(BFI.getBlockFreq(I->getParent()).getFrequency());
+    };
+    double Chance = P.Commits.empty() ? 0 : 1;
+    for (const Instruction *Opening : P.Openings)
+      if (!rt::isRollback(*Opening))
+        Chance *= std::max(0.0, 1 - Frequency(Opening) / Frequency(P.Begin));
+    return Chance;
+  }
+
+  ReversePostOrderTraversal<Function *> Order;
+  DominatorTree &DT;
+  LoopInfo &LI;
+  BlockFrequencyInfo &BFI;
+  OpenRegions Regions;
+  MapVector<const Value *, Plan> Plans;
+};
+
+/// Works through variables, and leaves it to LLVM to see which are constant.
+class Deferrer {
+public:
+  Deferrer(const Plan &P, SmallVectorImpl<AllocaInst *> &Variables)
+      : P(P), Variables(Variables), B(P.Begin),
+        IsOpen(newVariable(B.getInt1Ty())) {}
+
+  void run() {
+    for (Backup Waiting : P.Waiting)
+      addSlot(Waiting);
+    for (Instruction *At : P.Openings) {
+      B.SetInsertPoint(At);
+      insertIf(B.CreateNot(load(IsOpen)));
+      rt::Begin.call(B);
+      B.SetInsertPoint(At);
+      B.CreateStore(B.getTrue(), IsOpen);
+      flush(*At);
+    }
+    for (Instruction *Commit : P.Commits) {
+      B.SetInsertPoint(Commit);
+      moveBefore(*Commit, *insertIf(load(IsOpen)));
+      flush(*Commit);
+    }
+
+    B.SetInsertPoint(P.Begin);
+    for (const Slot &S : Slots)
+      B.CreateStore(B.getFalse(), S.IsTaken);
+    Value *IsWanted = B.CreateNot(B.isInState(abi::State::Idle));
+    B.CreateStore(IsWanted, IsOpen);
+    insertIf(IsWanted, MDBuilder(B.getContext()).createUnlikelyBranchWeights());
+    B.beginSlowly();
+    P.Begin->eraseFromParent();
+  }
+
+private:
+  struct Slot {
+    AllocaInst *IsTaken, *Header, *Old;
+  };
+
+  AllocaInst *newVariable(Type *T) {
+    return Variables.emplace_back(
+        IRBuilder<>(&P.Begin->getFunction()->front().front()).CreateAlloca(T));
+  }
+  Value *load(AllocaInst *Variable) {
+    return B.CreateLoad(Variable->getAllocatedType(), Variable);
+  }
+  Instruction *insertIf(Value *Condition, MDNode *Weights = nullptr) {
+    Instruction *Then = SplitBlockAndInsertIfThen(
+        Condition, B.GetInsertPoint(), /*Unreachable=*/false, Weights);
+    B.SetInsertPoint(Then);
+    return Then;
+  }
+
+  void addSlot(Backup Waiting) {
+    B.SetInsertPoint(Waiting.call());
+    Type *T = B.getIntNTy(8 * Waiting.constantSize().value_or(0));
+    Slot &S =
+        Slots.emplace_back(Slot{newVariable(B.getInt1Ty()),
+                                newVariable(B.getInt64Ty()), newVariable(T)});
+    B.CreateStore(B.getTrue(), S.IsTaken);
+    B.CreateStore(B.header(Waiting), S.Header);
+    B.CreateStore(B.CreateAlignedLoad(T, Waiting.address(), Align(1)), S.Old);
+    Waiting.erase();
+  }
+
+  void flush(Instruction &Before) {
+    for (const Slot &S : Slots) {
+      B.SetInsertPoint(&Before);
+      insertIf(load(S.IsTaken));
+      B.appendWord(load(S.Old), load(S.Header));
+      B.SetInsertPoint(&Before);
+      B.CreateStore(B.getFalse(), S.IsTaken);
+    }
+  }
+
+  const Plan &P;
+  SmallVectorImpl<AllocaInst *> &Variables;
+  LogBuilder B;
+  AllocaInst *IsOpen;
+  SmallVector<Slot> Slots;
+};
+
+/// LLVM takes every loop to go round many times. But one that goes round until
+/// its region commits mostly runs once.
+void expectFewRetries(Function &F, FunctionAnalysisManager &FAM) {
+  OpenRegions Regions(F);
+  LoopInfo &LI = FAM.getResult<LoopAnalysis>(F);
+  for (Instruction &Begin : make_filter_range(instructions(F), rt::isBegin)) {
+    Loop *L = LI.getLoopFor(Begin.getParent());
+    SmallVector<BasicBlock *> Exiting;
+    if (L)
+      L->getExitingBlocks(Exiting);
+    if (any_of(Exiting, [&](BasicBlock *BB) {
+          return Regions.regionAt(*BB->getTerminator()) != &Begin;
+        }))
+      continue;
+    for (BasicBlock *BB : Exiting)
+      if (auto *Branch = dyn_cast<BranchInst>(BB->getTerminator());
+          Branch && LI.getLoopFor(BB) == L && !hasProfMD(*Branch)) {
+        uint32_t Weights[] = {1, 1};
+        Weights[L->contains(Branch->getSuccessor(0))] = 7;
+        setBranchWeights(*Branch, Weights, /*IsExpected=*/false);
+      }
+  }
+  PreservedAnalyses Kept = PreservedAnalyses::all();
+  Kept.abandon<BranchProbabilityAnalysis>();
+  Kept.abandon<BlockFrequencyAnalysis>();
+  FAM.invalidate(F, Kept);
+}
+
+} // namespace
+
+bool deferRegions(Function &F, FunctionAnalysisManager &FAM) {
+  if (isTwin(F) || F.hasOptNone() || F.callsFunctionThatReturnsTwice() ||
+      isSanitized(F) || none_of(instructions(F), rt::isBegin))
+    return false;
+  FAM.invalidate(F, LoopSimplifyPass().run(F, FAM));
+  expectFewRetries(F, FAM);
+  SmallVector<Plan, 1> Plans = Planner(F, FAM).run();
+  if (Plans.empty())
+    return false;
+
+  auto &ORE = FAM.getResult<OptimizationRemarkEmitterAnalysis>(F);
+  for (const Plan &P : Plans)
+    ORE.emit([&] {
+      return OptimizationRemark(DEBUG_TYPE, "Deferred", P.Begin)
+             << "the region opens only when it must, and "
+             << ore::NV("Backups", P.Waiting.size())
+             << " of its backups wait in registers";
+    });
+  SmallVector<AllocaInst *> Variables;
+  for (const Plan &P : Plans)
+    Deferrer(P, Variables).run();
+  DominatorTree DT(F);
+  PromoteMemToReg(Variables, DT);
+  return true;
+}
+
+} // namespace ckpt

@@ -1,0 +1,95 @@
+// A short region keeps its backups in registers, and rolls back by a quick way.
+// A thread's first region takes neither, so everything here runs several times.
+// RUN: %levels %t %cc %s
+#include "undo.h"
+
+#include <signal.h>
+#include <stdint.h>
+
+static union {
+  uint64_t whole;
+  uint32_t halves[2];
+  uint8_t bytes[8];
+} cell;
+static int row[40];
+CKPT_PRESERVE static int preserved;
+
+static NOINLINE void overlapping(uint8_t *byte, uint32_t *half, int ok) {
+  start_ckpt();
+  *byte += 1;
+  *half += 0x10101;
+  *byte += 2;
+  try_commit(ok);
+}
+
+static NOINLINE void bump(int *counter) { ++*counter; }
+
+/* Each bit of `steps` chooses a step, and some steps have to open the log. */
+static NOINLINE void some_steps(int *a, int *b, int steps, int ok) {
+  start_ckpt();
+  if (steps & 1)
+    *a += 1;
+  if (steps & 2)
+    bump(b);
+  if (steps & 4)
+    *b += 10;
+  if (steps & 8)
+    for (int i = 0; a[i] < 100; i++)
+      a[i] += 100;
+  *a += 1000;
+  try_commit(ok);
+}
+
+static void check_steps(int steps) {
+  memset(row, 0, sizeof row);
+  row[39] = 100;
+  some_steps(row, row, steps, opaque(0));
+  for (int i = 0; i < 39; i++)
+    CHECK(row[i] == 0);
+  some_steps(row, row, steps, opaque(1));
+  CHECK(row[0] == 1000 + (steps & 1) + !!(steps & 2) + 10 * !!(steps & 4) +
+                      100 * !!(steps & 8));
+  CHECK_UNDONE(row, row[0] = 5, some_steps(row, row + 1, steps, opaque(1)));
+}
+
+static void preserved_by_pointer(void) {
+  CKPT_PRESERVE int local = 0;
+  int before = preserved, plain = 0;
+  some_steps(&plain, &preserved, opaque(4), opaque(0));
+  some_steps(&local, &plain, opaque(4), opaque(0));
+  CHECK(preserved == before + 10 && local == 1000 && plain == 0);
+}
+
+static volatile int in_handler;
+static void handle(int signal) {
+  start_ckpt();
+  in_handler = signal;
+  try_commit(opaque(0));
+}
+
+CKPT_UNTRACKED static NOINLINE void interrupt(void) { raise(SIGUSR1); }
+
+static NOINLINE void interrupted(int *a, int wanted) {
+  start_ckpt();
+  ++*a;
+  if (wanted)
+    interrupt();
+  try_commit(opaque(0));
+}
+
+int main(void) {
+  signal(SIGUSR1, handle);
+  for (int round = 0; round < 3; round++) {
+    cell.whole = 5;
+    overlapping(cell.bytes + opaque(1), cell.halves, opaque(0));
+    CHECK(cell.whole == 5);
+    overlapping(cell.bytes + opaque(1), cell.halves, opaque(1));
+    CHECK(cell.whole == 0x10406);
+    for (int steps = 0; steps < 16; steps++)
+      check_steps(steps);
+    preserved_by_pointer();
+    int value = 0;
+    interrupted(&value, opaque(round));
+    CHECK(value == 0 && in_handler == 0);
+  }
+}
