@@ -18,8 +18,9 @@ public:
   TemporaryFile() {
     if (std::error_code error =
             fs::createTemporaryFile("sorting-bench", "", name))
-      llvm::reportFatalUsageError(
-          llvm::Twine("cannot create a temporary file: ") + error.message());
+      llvm::report_fatal_error(llvm::Twine("cannot create a temporary file: ") +
+                                   error.message(),
+                               /*gen_crash_diag=*/false);
   }
   TemporaryFile(const TemporaryFile &) = delete;
   TemporaryFile &operator=(const TemporaryFile &) = delete;

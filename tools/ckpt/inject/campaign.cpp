@@ -57,7 +57,8 @@ static Error runAll(ArrayRef<Trial *> Pending, size_t Total,
   auto Work = [&](Runner &R) {
     std::unique_lock Lock(Mutex);
     while (!Pending.empty() && !Failure) {
-      const Trial &T = *Pending.consume_front();
+      const Trial &T = *Pending.front();
+      Pending = Pending.drop_front();
       Lock.unlock();
       Expected<TrialResult> Result = T.run(R, Baseline, Limit);
       Lock.lock();

@@ -11,18 +11,19 @@ using namespace llvm;
 
 namespace ckpt::tool {
 
-constexpr StringLiteral Format = "ckpt-journal";
-constexpr int64_t Version = 1;
+constexpr StringLiteral JournalFormat = "ckpt-journal";
+constexpr int64_t JournalVersion = 1;
 
 static Error checkHeader(StringRef Line, const json::Value &Wanted) {
   std::optional<json::Value> Header = expectedToOptional(json::parse(Line));
   const json::Object *Found = Header ? Header->getAsObject() : nullptr;
-  if (!Found || Found->getString("format") != Format)
+  if (!Found || Found->getString("format") != JournalFormat)
     return makeError("it is not the journal of a campaign");
   if (int64_t Written = Found->getInteger("version").value_or(0);
-      Written > Version)
-    return makeError("it has version " + Twine(Written) + " of " + Format +
-                     ", and this ckpt reads up to " + Twine(Version));
+      Written > JournalVersion)
+    return makeError("it has version " + Twine(Written) + " of " +
+                     JournalFormat + ", and this ckpt reads up to " +
+                     Twine(JournalVersion));
   for (const auto &[Key, Value] : *Wanted.getAsObject())
     if (const json::Value *Old = Found->get(Key); !Old || *Old != Value)
       return makeError(
@@ -78,8 +79,8 @@ Expected<Journal> Journal::open(StringRef Path, json::Object Campaign,
     if (std::error_code Problem = sys::fs::resize_file(Descriptor, 0))
       return createFileError(Path, Problem);
 
-  Campaign["format"] = Format;
-  Campaign["version"] = Version;
+  Campaign["format"] = JournalFormat;
+  Campaign["version"] = JournalVersion;
   if (Error Problem = Self.load(std::move(Campaign)))
     return createFileError(Path, std::move(Problem));
   return Self;
