@@ -6,7 +6,7 @@
 
 namespace ckpt::host {
 
-constexpr size_t Alignment = 512, PageSize = 2 << 20;
+constexpr size_t BlockAlignment = 512, PageSize = 2 << 20;
 constexpr size_t Capacity = size_t(1) << 38;
 
 char *Arena::take(size_t size) {
@@ -18,7 +18,7 @@ char *Arena::take(size_t size) {
     auto address = reinterpret_cast<size_t>(memory);
     base = static_cast<char *>(memory) + PageSize - address % PageSize;
   }
-  size = roundUp(size ? size : 1, Alignment);
+  size = roundUp(size ? size : 1, BlockAlignment);
   size_t offset = 0;
   for (auto [start, end] : blocks) {
     if (start - offset >= size)
