@@ -178,10 +178,10 @@ private:
     BasicBlock *Block = P.At->getParent();
     if (Instruction *First = Ready.lookup(Block); First && isa<PHINode>(P.At))
       SetInsertPoint(First);
-    else if (P.Subject == census::Result)
-      SetInsertPoint(*P.At->getInsertionPointAfterDef());
+    else if (isa<PHINode>(P.At))
+      SetInsertPoint(Block->getFirstInsertionPt());
     else
-      SetInsertPoint(P.At);
+      SetInsertPoint(P.Subject == census::Result ? P.At->getNextNode() : P.At);
     // A value that no lane goes on to use may be poison.
     Value *Bits = CreateBitOrPointerCast(CreateFreeze(P.Observed),
                                          getIntNTy(widthOf(*P.Observed)));

@@ -74,6 +74,10 @@ private:
       return Context();
     BasicBlock *Above = Parent->getBlock(), *From = Above;
     Context Here = contextOf(Above);
+    // Only this says that what unrolling leaves over is not empty.
+    for (Instruction &I : *Above)
+      if (auto *Assume = dyn_cast<AssumeInst>(&I))
+        Here.Given = Formulas.given(Here.Given, Assume->getArgOperand(0), true);
     auto *Branch = dyn_cast<BranchInst>(Above->getTerminator());
     const Loop *L = Loops.getLoopFor(Above);
     if (Branch && Branch->isConditional() && (!L || L->contains(Block)))

@@ -33,6 +33,12 @@ __global__ void backwards(unsigned *p, int rows, int width) {
     ++p[row * width + threadX()];
 }
 
+__global__ void unrolled(unsigned *p, int rows, int width) {
+#pragma unroll 4
+  for (int row = 0; row < rows; ++row)
+    ++p[row * width + threadX()];
+}
+
 struct View {
   int width, height, depth, pitch, slice;
   unsigned *data;
@@ -109,6 +115,12 @@ int main() {
 #pragma redundant
   backwards<<<2, 256>>>(data + Offset, 512, 512);
   CHECK(isTight(Part));
+#pragma redundant
+  unrolled<<<2, 256>>>(data + Offset, 512, 512);
+  CHECK(isTight(Part));
+#pragma redundant
+  unrolled<<<2, 256>>>(data + Offset, 511, 512);
+  CHECK(isTight(Part - 512));
 #pragma redundant
   box<<<dim3(40, 40), dim3(16, 16)>>>({512, 512, 1, 4100, 0, data + 8});
   CHECK(isTight(Part));

@@ -120,7 +120,7 @@ private:
                (loops ? oneOf({"break;", "continue;", "return;"}) : "return;");
       [[fallthrough]];
     default: {
-      std::string text;
+      std::string text = below(4) ? "" : "_Pragma(\"unroll 2\") ";
       for (char c : loop())
         text += c == '@' ? name : std::string(1, c);
       names.insert(names.end(), 3, name);
