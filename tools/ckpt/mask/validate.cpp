@@ -80,7 +80,8 @@ static Expected<bool> compareAfter(uint64_t Save, Restarts &Program,
 
 static Expected<ExitStatus> compareAll(Restarts &Program) {
   SmallString<128> Mask(MaskPath);
-  sys::fs::make_absolute(Mask);
+  if (std::error_code Problem = sys::fs::make_absolute(Mask))
+    return createFileError(MaskPath, Problem);
   Expected<uint64_t> Count = Program.countSaves();
   if (!Count)
     return Count.takeError();
@@ -108,7 +109,7 @@ static Expected<ExitStatus> run() {
   if (Command.empty())
     return makeError("no program was given; put it after '--'");
   std::vector<Regex> Ignored;
-  for (const std::string &Pattern : Ignore)
+  for (StringRef Pattern : Ignore)
     if (std::string Why; !Ignored.emplace_back(Pattern).isValid(Why))
       return makeError("--ignore '" + Pattern + "': " + Why);
 

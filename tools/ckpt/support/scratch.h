@@ -22,11 +22,12 @@ public:
 
   llvm::Error create(llvm::StringRef Prefix) {
     llvm::SmallString<128> Made;
-    if (std::error_code Problem =
-            llvm::sys::fs::createUniqueDirectory(Prefix, Made))
+    std::error_code Problem =
+        llvm::sys::fs::createUniqueDirectory(Prefix, Made);
+    if (!Problem)
+      Path = std::filesystem::absolute(Made.c_str(), Problem);
+    if (Problem)
       return makeError("cannot make a temporary folder: " + Problem.message());
-    llvm::sys::fs::make_absolute(Made);
-    Path = Made.c_str();
     return llvm::Error::success();
   }
 
