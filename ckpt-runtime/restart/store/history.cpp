@@ -73,9 +73,8 @@ void History::noteIntact(KnownVersion version) {
 
 void History::noteDamaged(int64_t generation) {
   damaged.push(generation);
-  known.eraseIf([&](const KnownVersion &version) {
-    return version.manifest.id().generation == generation;
-  });
+  // The others may use the same damaged block.
+  known.clear();
 }
 
 Status History::filesOf(VersionId id, Vector<VersionId> &files) {

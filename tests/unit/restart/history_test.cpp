@@ -97,6 +97,17 @@ TEST_F(History, NothingIsBuiltOnAFileThatWasTouched) {
   EXPECT_TRUE(data == noise(Count, 1));
 }
 
+TEST_F(History, NothingIsBuiltOnABlockThatARestoreFoundDamaged) {
+  setEnvironment("CKPT_KEEP", "1");
+  start(Count);
+  saveNoise(1);
+  save(2);
+  rotByte(directory / "000001_v1.blocks", Bytes / 2);
+  ASSERT_EQ(ckpt_restore(store, nullptr), CKPT_ERROR_DAMAGED);
+  save(3);
+  EXPECT_EQ(restore(), 3);
+}
+
 TEST_F(History, BlocksWithoutTheirVersionsAreNotAFreshStart) {
   start(Count);
   for (int version = 1; version <= 3; ++version)

@@ -52,6 +52,14 @@ inline void flipByte(const fs::path &path, size_t offset) {
   writeFile(path, bytes);
 }
 
+/// As a failing disk does, which leaves the file's time as it was.
+inline void rotByte(const fs::path &path, size_t offset) {
+  fs::file_time_type time = fs::last_write_time(path);
+  char flipped = char(~readFile(path).at(offset));
+  std::fstream(path).seekp(offset).put(flipped);
+  fs::last_write_time(path, time);
+}
+
 /// Changes a file's header, and gives it the checksum that then fits.
 template <class Change> void forgeHeader(const fs::path &path, Change change) {
   using ckpt::restart::Header;
