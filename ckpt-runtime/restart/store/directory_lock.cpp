@@ -3,46 +3,89 @@
 #include "support/lock.h"
 
 #include <cerrno>
-#include <unistd.h>
+#include <sys/stat.h>
 
 namespace ckpt::restart {
+
+static constexpr const char *LockName = "lock";
+enum Byte { ExcludingByte, NamingByte };
 
 static pthread_mutex_t listMutex = PTHREAD_MUTEX_INITIALIZER;
 static DirectoryLock *held;
 
+static struct flock request(Byte byte, short type = F_WRLCK) {
+  struct flock range = {};
+  range.l_type = type;
+  range.l_start = byte;
+  range.l_len = 1;
+  return range;
+}
+
+static bool set(const File &file, int command, struct flock range) {
+  return fcntl(file.descriptor(), command, &range) == 0;
+}
+
+static String holderOf(const File &file) {
+  struct flock range = request(NamingByte);
+  bool isKnown =
+      fcntl(file.descriptor(), F_GETLK, &range) == 0 && range.l_pid > 0;
+  return isKnown ? format("process %d", range.l_pid) : "an unknown process";
+}
+
+void DirectoryLock::closeInChild() {
+  for (; held; held = held->next)
+    (void)held->file.close();
+  pthread_mutex_unlock(&listMutex);
+}
+
+bool DirectoryLock::isHeldIn(const File &directory) const {
+  Stamp own;
+  struct stat named;
+  return isListed && file.stamp(own).ok() &&
+         fstatat(directory.descriptor(), LockName, &named, 0) == 0 &&
+         own.isSameFile({named.st_dev, named.st_ino});
+}
+
 Status DirectoryLock::acquire(const File &directory) {
+  if (isHeldIn(directory))
+    return {};
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    if (pthread_atfork([] { pthread_mutex_lock(&listMutex); },
+                       [] { pthread_mutex_unlock(&listMutex); },
+                       closeInChild) != 0)
+      outOfMemory();
+  });
+
   auto taken = [&](const String &writer) {
     return error(CKPT_ERROR_USAGE, "'%s' is locked by another writer: %s",
                  directory.path(), writer.c_str());
   };
-  CKPT_TRY(directory.stamp(place));
   rt::Lock guard(listMutex);
+  CKPT_TRY(directory.stamp(place));
   for (const DirectoryLock *other = held; other; other = other->next)
-    if (other->owner == getpid() && other->place.isSameFile(place))
+    if (other != this && other->place.isSameFile(place))
       return taken("this process already has it open");
 
   File opened;
-  CKPT_TRY(opened.open(directory, "lock", O_RDWR | O_CREAT));
-  struct flock whole = {};
-  whole.l_type = F_WRLCK;
-  if (fcntl(opened.descriptor(), F_SETLK, &whole) != 0) {
-    if (errno != EAGAIN && errno != EACCES)
-      return systemError("cannot lock '%s'", opened.path());
-    bool isKnown =
-        fcntl(opened.descriptor(), F_GETLK, &whole) == 0 && whole.l_pid > 0;
-    return taken(isKnown ? format("process %d", whole.l_pid)
-                         : "an unknown process");
-  }
+  CKPT_TRY(opened.open(directory, LockName, O_RDWR | O_CREAT));
+  if (!set(opened, F_OFD_SETLK, request(ExcludingByte)))
+    return errno == EAGAIN || errno == EACCES
+               ? taken(holderOf(opened))
+               : systemError("cannot lock '%s'", opened.path());
+  set(opened, F_SETLK, request(NamingByte));
   file = std::move(opened);
-  owner = getpid();
-  next = std::exchange(held, this);
+  if (!std::exchange(isListed, true))
+    next = std::exchange(held, this);
   return {};
 }
 
 DirectoryLock::~DirectoryLock() {
-  if (!owner)
+  if (!isListed)
     return;
   rt::Lock guard(listMutex);
+  // A new child may not yet have closed its copy.
+  set(file, F_OFD_SETLK, request(ExcludingByte, F_UNLCK));
   file = File();
   DirectoryLock **link = &held;
   while (*link != this)

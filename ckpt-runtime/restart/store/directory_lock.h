@@ -1,8 +1,9 @@
 // Keeps a second writer out of a directory.
 //
-// It is a POSIX record lock, which dies with its process and which children do
-// not inherit. Such locks do not conflict within a process, and closing any
-// descriptor of the file drops them, so the process also lists its own.
+// The lock belongs to an open file description. A process's own record lock
+// would be dropped when the program closed any descriptor of the file, as in
+// copying the directory; one of those, on another byte, only tells who writes.
+// A child of fork closes its copies, so both locks die with their process.
 #ifndef CKPT_RUNTIME_RESTART_STORE_DIRECTORY_LOCK_H
 #define CKPT_RUNTIME_RESTART_STORE_DIRECTORY_LOCK_H
 
@@ -17,12 +18,16 @@ public:
   DirectoryLock &operator=(const DirectoryLock &) = delete;
   ~DirectoryLock();
 
+  /// Can be called again, in case the lock's file has been removed.
   Status acquire(const File &directory);
 
 private:
+  bool isHeldIn(const File &directory) const;
+  static void closeInChild();
+
   File file;
   Stamp place;
-  pid_t owner = 0;
+  bool isListed = false;
   DirectoryLock *next = nullptr;
 };
 

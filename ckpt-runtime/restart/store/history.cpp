@@ -58,6 +58,17 @@ Status History::open(const char *path) {
   return group.agree(settlePending(listing, newest));
 }
 
+Status History::takeGeneration(int64_t &generation) {
+  Listing listing;
+  Status status = lock.acquire(folder);
+  CKPT_TRY(group.agree(status.ok() ? listing.read(folder) : status));
+  if (const Entry *newest = listing.newestBefore())
+    lastGeneration = std::max(lastGeneration, newest->id.generation);
+  CKPT_TRY(group.raiseToMaximum(lastGeneration));
+  generation = ++lastGeneration;
+  return {};
+}
+
 void History::noteIntact(KnownVersion version) {
   VersionId id = version.manifest.id();
   damaged.eraseIf([&](int64_t other) { return other == id.generation; });

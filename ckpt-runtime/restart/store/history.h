@@ -21,7 +21,9 @@ public:
   Status open(const char *path);
 
   const File &directory() const { return folder; }
-  int64_t takeGeneration() { return ++lastGeneration; }
+  /// Checks that this is still the only writer, and gives a generation past all
+  /// that are there, whoever put them there.
+  Status takeGeneration(int64_t &generation);
 
   /// Involves no other rank, so it can run on any thread.
   Status write(Draft &draft);

@@ -131,12 +131,14 @@ Status Store::startDraft(int64_t version) {
                  "the ranks give different versions, from %" PRId64
                  " to %" PRId64,
                  versions.least, versions.most);
+  int64_t generation = 0;
+  CKPT_TRY(history.takeGeneration(generation));
   timespec now = {};
   clock_gettime(CLOCK_REALTIME, &now);
   draft = {};
   draft.options = options;
   Manifest &manifest = draft.manifest;
-  manifest.files.push({history.takeGeneration(), version});
+  manifest.files.push({generation, version});
   manifest.rank = group.rank();
   manifest.ranks = group.size();
   manifest.time = now.tv_sec * 1'000'000'000 + now.tv_nsec;

@@ -3,6 +3,7 @@
 #include "scratch.h"
 
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 namespace {
@@ -213,6 +214,49 @@ TEST_F(Store, ASecondWriterIsRefusedUntilTheFirstCloses) {
   EXPECT_EXIT(openInChild(), testing::ExitedWithCode(0), "");
   // The child ended without closing it.
   EXPECT_NO_THROW(open());
+}
+
+TEST_F(Store, TheLockOutlastsACopyOfTheDirectory) {
+  open();
+  fs::copy(directory, top / "copy");
+  readFile(directory / "lock");
+  EXPECT_EXIT(_exit(ckpt_open(directory.c_str()) ? 0 : 1),
+              testing::ExitedWithCode(1), "");
+}
+
+TEST_F(Store, AChildThatOutlivesTheWriterDoesNotKeepItsLock) {
+  int started[2], finish[2];
+  ASSERT_EQ(pipe(started) | pipe(finish), 0);
+  char byte = 0;
+  pid_t writer = fork();
+  if (writer == 0) {
+    ::close(finish[1]);
+    bool isChild = ckpt_open(directory.c_str()) && fork() == 0;
+    _exit(isChild && write(started[1], &byte, 1) + read(finish[0], &byte, 1));
+  }
+  ::close(started[1]);
+  EXPECT_EQ(read(started[0], &byte, 1), 1);
+  waitpid(writer, nullptr, 0);
+  EXPECT_NO_THROW(open());
+  for (int end : {started[0], finish[0], finish[1]})
+    ::close(end);
+}
+
+TEST_F(Store, ASaveIsTheNewestEvenAfterItsLockWasRemoved) {
+  start(4);
+  saveNoise(1);
+  fs::remove(directory / "lock");
+  auto intrude = [&] {
+    start(4);
+    for (int version = 10; version < 14; ++version)
+      saveNoise(version);
+    _exit(0);
+  };
+  EXPECT_EXIT(intrude(), testing::ExitedWithCode(0), "");
+  saveNoise(2);
+  EXPECT_EQ(restore(), 2);
+  EXPECT_EXIT(_exit(ckpt_open(directory.c_str()) ? 0 : 1),
+              testing::ExitedWithCode(1), "");
 }
 
 TEST_F(Store, AChildOfForkCannotWriteItsParentsStore) {
