@@ -1,5 +1,8 @@
 #include "restart/store/history.h"
 
+#include <cerrno>
+#include <unistd.h>
+
 namespace ckpt::restart {
 
 static Status openAndList(const char *path, File &directory, Listing &listing) {
@@ -23,6 +26,14 @@ Status History::openDirectory(const char *path, Listing &listing) {
                    "'%s' belongs to one process: open it with ckpt_open", path);
     CKPT_TRY(openAndList(rankDirectory(path, group.rank()).c_str(), folder,
                          listing));
+  }
+  // Versions can be restored from a snapshot, or from another user's directory.
+  isReadOnly = listing.newestBefore() &&
+               faccessat(folder.descriptor(), ".", W_OK, AT_EACCESS) != 0 &&
+               (errno == EACCES || errno == EROFS);
+  if (isReadOnly) {
+    warn("'%s' is read-only, so saves will fail", folder.path());
+    return {};
   }
   CKPT_TRY(lock.acquire(folder));
   return listing.read(folder);
@@ -55,7 +66,7 @@ Status History::open(const char *path) {
     lastGeneration = listing.entries[0].id.generation;
   CKPT_TRY(group.raiseToMaximum(newest));
   CKPT_TRY(group.raiseToMaximum(lastGeneration));
-  return group.agree(settlePending(listing, newest));
+  return group.agree(isReadOnly ? Status() : settlePending(listing, newest));
 }
 
 Status History::takeGeneration(int64_t &generation) {

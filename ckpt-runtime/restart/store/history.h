@@ -47,6 +47,7 @@ private:
   const Group &group;
   File folder;
   DirectoryLock lock;
+  bool isReadOnly = false;
   int64_t lastGeneration = 0;
   /// What later saves may build on: at most two, oldest first.
   Vector<KnownVersion> known;

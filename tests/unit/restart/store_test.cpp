@@ -198,6 +198,27 @@ TEST_F(Store, AFailedOpenSaysWhy) {
                "CKPT_KEEP must be a number, not 'two'");
 }
 
+TEST_F(Store, AReadOnlyStoreCanBeRestoredButNotSaved) {
+  start(4);
+  saveNoise(1);
+  close();
+  writeFile(directory / "000002_v2.tmp", "left by a crash");
+  fs::permissions(top, fs::perms(0755));
+  for (const fs::path &path : fs::directory_iterator(directory))
+    fs::permissions(path, fs::perms(0444));
+  fs::permissions(directory, fs::perms(0555));
+  auto run = [&] {
+    constexpr uid_t Nobody = 65534;
+    require(geteuid() != 0 || setuid(Nobody) == 0);
+    start(4);
+    require(restore() == 1 && data == noise(4, 1));
+    _exit(-ckpt_save(store, 2));
+  };
+  EXPECT_EXIT(run(), testing::ExitedWithCode(-CKPT_ERROR_SYSTEM),
+              "is read-only, so saves will fail");
+  fs::permissions(directory, fs::perms(0755));
+}
+
 TEST_F(Store, ASecondWriterIsRefusedUntilTheFirstCloses) {
   open();
   fs::create_directory_symlink(directory, top / "alias");
