@@ -3,6 +3,8 @@
 #include "restart/format/zstd.h"
 
 #include <cerrno>
+#include <climits>
+#include <unistd.h>
 
 namespace ckpt::restart {
 namespace {
@@ -56,7 +58,11 @@ Status Options::readEnvironment() {
                    setting.name, text.c_str());
     CKPT_TRY(setting.assign(*this, value, "CKPT_"));
   }
+  // The first save reads the mask, and the program may change directory first.
   mask = environment("MASK");
+  if (char here[PATH_MAX];
+      !mask.empty() && *mask.c_str() != '/' && getcwd(here, sizeof here))
+    mask = format("%s/%s", here, mask.c_str());
   directoryPrefix = environment("DIRECTORY_PREFIX");
   return {};
 }

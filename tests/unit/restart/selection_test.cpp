@@ -49,6 +49,16 @@ TEST_F(Selection, OnlyTheSoundRuleAppliesUnlessAsked) {
   EXPECT_EQ(data, (Numbers{0, 2, 0, 0, 0, 6}));
 }
 
+TEST_F(Selection, ARelativeMaskOutlivesAChangeOfDirectory) {
+  useMask(maskOf("data", ".#"));
+  setEnvironment("CKPT_MASK", maskPath.filename());
+  fs::path before = fs::current_path();
+  fs::current_path(top);
+  start(2);
+  fs::current_path(before);
+  EXPECT_EQ(warningsOf([&] { saveNoise(1); }), "");
+}
+
 TEST_F(Selection, AMaskedVersionIsSmallAndNeedsNoMaskToRestore) {
   std::string picture;
   for (std::mt19937 random(1); picture.size() < 400'000;)
