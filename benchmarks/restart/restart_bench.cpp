@@ -3,8 +3,9 @@
 //   restart_bench DIRECTORY [MIB [ROUNDS]]
 //
 // Each round times the plain write and then the save, and each figure is the
-// median over the rounds. Saves are timed once the store is full, so they
-// include pruning. The plain write does not include removing its file.
+// median over the rounds. Saves but the second are timed once the store is
+// full, so they include pruning. The plain write does not include removing its
+// file.
 
 #include <ckpt/restart.h>
 
@@ -78,7 +79,7 @@ struct Scenario {
   double share;
   size_t places;
   int incremental = CKPT_INCREMENTAL_INDEPENDENT;
-  enum { Save, SaveAsync, Restore } timed = Save;
+  enum { Save, SecondSave, SaveAsync, Restore } timed = Save;
 };
 
 class Benchmark {
@@ -139,26 +140,34 @@ double Benchmark::timePlainWrite() const {
 
 void Benchmark::run(const Scenario &scenario) {
   fs::path directory = scratch.path / "store";
-  fs::remove_all(directory);
   double before = memory("VmRSS:");
   std::ofstream("/proc/self/clear_refs") << 5; // Resets VmHWM.
 
-  std::unique_ptr<ckpt_store, int (*)(ckpt_store *)> owner(
-      ckpt_open(directory.c_str()), ckpt_close);
-  ckpt_store *store = owner.get();
-  check(store ? CKPT_OK : CKPT_ERROR_SYSTEM);
-  check(ckpt_set_option(store, CKPT_OPTION_INCREMENTAL, scenario.incremental));
-  check(ckpt_protect(store, "data", data.data(), data.size(), CKPT_INT64));
+  std::unique_ptr<ckpt_store, int (*)(ckpt_store *)> owner(nullptr, ckpt_close);
+  ckpt_store *store = nullptr;
   auto *save =
       scenario.timed == Scenario::SaveAsync ? ckpt_save_async : ckpt_save;
   int64_t version = 0;
-  while (version < 2) {
-    change(scenario);
-    check(save(store, ++version));
-  }
+  auto makeStore = [&](int saves) {
+    owner.reset();
+    fs::remove_all(directory);
+    owner.reset(store = ckpt_open(directory.c_str()));
+    check(store ? CKPT_OK : CKPT_ERROR_SYSTEM);
+    check(
+        ckpt_set_option(store, CKPT_OPTION_INCREMENTAL, scenario.incremental));
+    check(ckpt_protect(store, "data", data.data(), data.size(), CKPT_INT64));
+    for (version = 0; version < saves;) {
+      change(scenario);
+      check(save(store, ++version));
+    }
+  };
 
   std::vector<double> plain, ours, ratios;
   for (int round = 0; round < rounds; ++round) {
+    if (scenario.timed == Scenario::SecondSave)
+      makeStore(1);
+    else if (round == 0)
+      makeStore(2);
     check(ckpt_wait(store));
     change(scenario);
     plain.push_back(timePlainWrite());
@@ -168,6 +177,7 @@ void Benchmark::run(const Scenario &scenario) {
     }));
     ratios.push_back(ours.back() / plain.back());
   }
+  check(ckpt_wait(store));
   double extra = memory("VmHWM:") - before;
 
   // A time counts only if the save was right.
@@ -211,6 +221,8 @@ int main(int argc, char **argv) try {
       {"1% changed, in one place", 0.01, 1},
       {"1% changed, in 100 places", 0.01, 100},
       {"1% changed, in 100 places, shared", 0.01, 100, CKPT_INCREMENTAL_SHARED},
+      {"1% changed, a store's second save", 0.01, 100,
+       CKPT_INCREMENTAL_INDEPENDENT, Scenario::SecondSave},
       {"asynchronous full save, blocked", 1, 1, CKPT_INCREMENTAL_INDEPENDENT,
        Scenario::SaveAsync},
       {"restore from the page cache", 1, 1, CKPT_INCREMENTAL_INDEPENDENT,

@@ -64,7 +64,8 @@ int ckpt_save(ckpt_store *store, int64_t version);
  * the next wait, save, restore, query or close returns the error. */
 int ckpt_save_async(ckpt_store *store, int64_t version);
 
-/* Returns when the last asynchronous save is durable, or has failed. */
+/* Returns when the last asynchronous save is durable, or has failed, and the
+ * store has finished changing its directory. */
 int ckpt_wait(ckpt_store *store);
 
 /* Restores the newest intact version, and sets `*version` unless that is NULL.

@@ -21,6 +21,10 @@ public:
 
   Status read(char *out, size_t size);
   Status write(const char *in, size_t size);
+  void skip(uint64_t size) {
+    while (size > 0)
+      size -= take(size).size;
+  }
 
   /// As read(), but points \p result at the variable itself where it can, and
   /// otherwise at \p scratch.

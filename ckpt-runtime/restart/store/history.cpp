@@ -132,7 +132,15 @@ Status History::findFallback(VersionId id, Vector<VersionId> &files) {
   return {};
 }
 
-Status History::chooseBase(const Draft &draft, Base &base) {
+/// Whether borrowing saves the program enough time to be worth a second write.
+static bool gainsByBorrowing(const Draft &draft, const Manifest &last) {
+  constexpr uint64_t LeastBytes = 4 << 20;
+  bool isAsynchronous = draft.isPacked;
+  return !isAsynchronous && draft.manifest.storedBytes() >= LeastBytes &&
+         isMostlyIn(last, draft);
+}
+
+Status History::chooseBase(Draft &draft, Base &base) {
   Vector<VersionId> avoided;
   CKPT_TRY(findFallback(draft.manifest.id(), avoided));
   if (draft.options.incremental == CKPT_INCREMENTAL_OFF)
@@ -143,8 +151,13 @@ Status History::chooseBase(const Draft &draft, Base &base) {
   for (const KnownVersion &version : known)
     if (!avoided.contains(version.manifest.id()))
       base.version = &version;
-  if (!base.version)
-    return {};
+  if (!base.version) {
+    if (known.empty() || !gainsByBorrowing(draft, known.back().manifest))
+      return {};
+    draft.borrows = true;
+    base.version = &known.back();
+    avoided.clear();
+  }
 
   const Manifest &old = base.version->manifest;
   uint64_t used[1 + MaxSources] = {};
@@ -201,7 +214,39 @@ Status History::commit(Draft &draft, Status written) {
     warn("old versions remain: %s", pruned.message.c_str());
   if (!discarded.empty())
     closer.start<&History::closeDiscarded>(*this);
+  if (draft.borrows && known.back().manifest.files.size() > 1) {
+    borrowersOptions = draft.options;
+    separator.start<&History::separate>(*this);
+  }
   return {};
+}
+
+/// The version's name leads to a whole file throughout, and the files that it
+/// borrows from are not pruned unless the replacement is durable.
+void History::separate() {
+  const VersionId id = known.back().manifest.id();
+  String pending = fileName(id, State::Pending);
+  Draft copy;
+  copy.options = borrowersOptions;
+  Status status = copyVersion(folder, id, copy);
+  if (status.ok())
+    status =
+        folder.rename(pending.c_str(), fileName(id, State::Committed).c_str());
+  if (status.ok())
+    status = folder.sync();
+  if (status.ok()) {
+    fileLists.eraseIf(
+        [&](const Vector<VersionId> &list) { return list[0] == id; });
+    noteIntact({std::move(copy.manifest), std::move(copy.stamps)});
+    return;
+  }
+  (void)folder.remove(pending.c_str());
+  bool isDamaged = status.code == CKPT_ERROR_DAMAGED;
+  if (isDamaged)
+    noteDamaged(id.generation);
+  warn("version %" PRId64 " %s: %s", id.number,
+       isDamaged ? "is lost" : "still shares files with the one before",
+       status.message.c_str());
 }
 
 Status History::discard(const char *name) {

@@ -3,6 +3,10 @@
 // A save writes a pending file, and commits it by renaming it. In a group, no
 // rank renames until every rank's file is durable, and none prunes until all
 // have renamed. So a version that any rank has committed, all ranks have.
+//
+// By default the newest two versions have no file in common. A save that has
+// only the last version to build on borrows its blocks, and a thread then
+// separates the two, by replacing the new file with one that needs no other.
 #ifndef CKPT_RUNTIME_RESTART_STORE_HISTORY_H
 #define CKPT_RUNTIME_RESTART_STORE_HISTORY_H
 
@@ -30,6 +34,9 @@ public:
   /// Makes the draft the newest version, if \p written is OK on every rank.
   Status commit(Draft &draft, Status written);
 
+  /// Must come between a commit and any other call.
+  void waitForSeparation() { separator.join(); }
+
   void noteIntact(KnownVersion version);
   void noteDamaged(int64_t generation);
 
@@ -39,7 +46,8 @@ private:
   /// The status is CKPT_ERROR_DAMAGED if the version is known to be damaged.
   Status filesOf(VersionId id, Vector<VersionId> &files);
   Status findFallback(VersionId id, Vector<VersionId> &files);
-  Status chooseBase(const Draft &draft, Base &base);
+  Status chooseBase(Draft &draft, Base &base);
+  void separate();
   Status prune(int64_t keep);
   Status discard(const char *name);
   void closeDiscarded() { discarded.clear(); }
@@ -58,6 +66,10 @@ private:
   /// which is slow, so a thread does that.
   Vector<File> discarded;
   Thread closer;
+  /// Those of the last save that borrowed.
+  Options borrowersOptions;
+  /// While this runs, it owns all of the above but the discarded files.
+  Thread separator;
 };
 
 } // namespace ckpt::restart

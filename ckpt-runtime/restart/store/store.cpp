@@ -194,12 +194,12 @@ Status Store::save(int64_t version, bool inBackground) {
     background.isPending = true;
     background.version = version;
     background.thread.start<&Store::writeInBackground>(*this);
-    if (stops)
-      CKPT_TRY(wait());
   } else {
     CKPT_TRY(
         history.commit(draft, status.ok() ? history.write(draft) : status));
   }
+  if (stops)
+    CKPT_TRY(wait());
   ++saves;
   notify(Event::Save, version);
   if (stops) {
@@ -210,6 +210,7 @@ Status Store::save(int64_t version, bool inBackground) {
 }
 
 Status Store::wait() {
+  history.waitForSeparation();
   if (!std::exchange(background.isPending, false))
     return {};
   background.thread.join();
@@ -223,9 +224,9 @@ Status Store::wait() {
 }
 
 void Store::finishAtExit() {
-  if (isInherited() || !background.isPending)
+  if (isInherited())
     return;
-  if (!group.isLone())
+  if (background.isPending && !group.isLone())
     warn("version %" PRId64 " is lost: the ranks did not call ckpt_wait",
          background.version);
   else if (Status status = wait(); !status.ok())

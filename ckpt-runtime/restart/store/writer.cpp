@@ -4,6 +4,7 @@
 
 #include "restart/store/writer.h"
 
+#include "restart/format/reader.h"
 #include "restart/format/zstd.h"
 #include "restart/store/cursor.h"
 
@@ -24,10 +25,14 @@ public:
   Writer(Draft &draft, const Base &base)
       : draft(draft), manifest(draft.manifest), base(base) {}
 
-  Status run(const File &directory);
+  Status start(const File &directory);
+  Status addVariable(StoredVariable &variable, Memory memory);
+  Status copyVariable(StoredVariable &variable, Reader &reader);
+  Status finish();
 
 private:
-  Status addVariable(StoredVariable &variable, Memory memory);
+  void addChunk(StoredVariable &variable, const StoredVariable *old,
+                size_t &index, const char *chunk, size_t size);
   const StoredVariable *findInBase(const Variable &variable) const;
   bool reuse(const StoredVariable *old, size_t index, Block &block);
   void append(const char *data, char *spare, Block &block);
@@ -114,6 +119,20 @@ Status Writer::flush(uint64_t limit) {
   return {};
 }
 
+/// Moves \p index past the chunk's blocks.
+void Writer::addChunk(StoredVariable &variable, const StoredVariable *old,
+                      size_t &index, const char *chunk, size_t size) {
+  const uint64_t step = manifest.blockSize;
+  for (size_t at = 0; at < size; at += step, ++index) {
+    Block &block = variable.blocks[index] = {};
+    block.size = std::min(step, size - at);
+    block.hash = hashOf(chunk + at, block.size);
+    if (!reuse(old, index, block))
+      append(chunk + at, draft.options.zstd ? compressed.data() + at : nullptr,
+             block);
+  }
+}
+
 Status Writer::addVariable(StoredVariable &variable, Memory memory) {
   const StoredVariable *old = findInBase(variable);
   Runs packed = Runs::all(variable.stored.elements());
@@ -125,14 +144,7 @@ Status Writer::addVariable(StoredVariable &variable, Memory memory) {
     size_t size = std::min<uint64_t>(cursor.left(), manifest.chunkSize());
     const char *chunk;
     CKPT_TRY(cursor.view(gathered, size, chunk));
-    for (size_t at = 0; at < size; at += step, ++index) {
-      Block &block = variable.blocks[index];
-      block.size = std::min(step, size - at);
-      block.hash = hashOf(chunk + at, block.size);
-      if (!reuse(old, index, block))
-        append(chunk + at,
-               draft.options.zstd ? compressed.data() + at : nullptr, block);
-    }
+    addChunk(variable, old, index, chunk, size);
     // Aligned writes let the kernel use large pages, but a piece can wait for
     // the next chunk only if it is not in one of our buffers.
     bool canWait = chunk != gathered.data() && !draft.options.zstd;
@@ -141,18 +153,28 @@ Status Writer::addVariable(StoredVariable &variable, Memory memory) {
   return {};
 }
 
-Status Writer::run(const File &directory) {
+Status Writer::copyVariable(StoredVariable &variable, Reader &reader) {
+  size_t index = 0;
+  return reader.forEachChunk(
+      *findByName(reader.manifest.variables, variable.name.view()),
+      [&](const char *chunk, size_t size) {
+        addChunk(variable, nullptr, index, chunk, size);
+        return flush(end);
+      });
+}
+
+Status Writer::start(const File &directory) {
   manifest.blockSize =
       chooseBlockSize(manifest.storedBytes(), draft.options.zstd);
   if (draft.options.zstd)
     CKPT_TRY(compressed.reserve(manifest.chunkSize()));
   draft.stamps.resize(1);
-  CKPT_TRY(file.open(directory, fileName(manifest.id(), State::Pending).c_str(),
-                     O_WRONLY | O_CREAT | O_EXCL));
-  for (size_t index = 0; index < manifest.variables.size(); ++index)
-    CKPT_TRY(addVariable(manifest.variables[index], draft.memories[index]));
-  CKPT_TRY(flush(end));
+  return file.open(directory, fileName(manifest.id(), State::Pending).c_str(),
+                   O_WRONLY | O_CREAT | O_EXCL);
+}
 
+Status Writer::finish() {
+  CKPT_TRY(flush(end));
   Vector<char> metadata = manifest.encode();
   Header header = makeHeader(VersionFile, end, metadata);
   CKPT_TRY(file.write(end, metadata.data(), metadata.size()));
@@ -165,7 +187,52 @@ Status Writer::run(const File &directory) {
 } // namespace
 
 Status writeVersion(const File &directory, Draft &draft, const Base &base) {
-  return Writer(draft, base).run(directory);
+  Writer writer(draft, base);
+  CKPT_TRY(writer.start(directory));
+  for (size_t index = 0; index < draft.memories.size(); ++index)
+    CKPT_TRY(writer.addVariable(draft.manifest.variables[index],
+                                draft.memories[index]));
+  return writer.finish();
+}
+
+bool isMostlyIn(const Manifest &base, const Draft &draft) {
+  constexpr uint64_t Samples = 128;
+  const uint64_t total = draft.manifest.storedBytes(), step = base.blockSize;
+  // An odd stride does not keep to one column of a grid.
+  const uint64_t stride = total / step / Samples | 1;
+  uint64_t found = 0;
+  Buffer scratch;
+  for (size_t which = 0; which < draft.memories.size(); ++which) {
+    const StoredVariable &variable = draft.manifest.variables[which];
+    const auto *old = findByName(base.variables, variable.name.view());
+    Cursor cursor(draft.memories[which], variable.stored, variable.type);
+    for (size_t index = 0;
+         old && index < old->blocks.size() && cursor.left() > 0;
+         index += stride) {
+      uint64_t span = std::min(stride * step, cursor.left());
+      size_t size = std::min(step, span);
+      const char *block;
+      if (!cursor.view(scratch, size, block).ok())
+        return false;
+      if (hashOf(block, size) == old->blocks[index].hash)
+        found += span;
+      cursor.skip(span - size);
+    }
+  }
+  return found > total / 2;
+}
+
+Status copyVersion(const File &directory, VersionId id, Draft &copy) {
+  Reader reader;
+  CKPT_TRY(reader.open(directory, id));
+  copy.manifest = reader.manifest;
+  copy.manifest.files.resize(1);
+  const Base nothing;
+  Writer writer(copy, nothing);
+  CKPT_TRY(writer.start(directory));
+  for (StoredVariable &variable : copy.manifest.variables)
+    CKPT_TRY(writer.copyVariable(variable, reader));
+  return writer.finish();
 }
 
 } // namespace ckpt::restart

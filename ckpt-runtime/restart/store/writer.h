@@ -22,6 +22,8 @@ struct Draft : KnownVersion {
   /// Those hold only the stored elements, one after another.
   bool isPacked = false;
   Options options;
+  /// It was built on the version before, and must yet be made independent.
+  bool borrows = false;
 };
 
 /// Where a save may find its blocks already written.
@@ -34,6 +36,13 @@ struct Base {
 /// Fills in the draft's blocks, files and stamps, and leaves its file pending
 /// and flushed.
 Status writeVersion(const File &directory, Draft &draft, const Base &base);
+
+/// Guesses, from a sample, whether \p base has over half of the draft's blocks.
+bool isMostlyIn(const Manifest &base, const Draft &draft);
+
+/// Writes a committed version again, as a pending file that needs no other.
+/// \p copy brings the options of its save.
+Status copyVersion(const File &directory, VersionId id, Draft &copy);
 
 } // namespace ckpt::restart
 

@@ -172,4 +172,95 @@ TEST_F(History, ALongRunSurvivesTheLossOfAnyOneFileAndStaysSmall) {
   }
 }
 
+class Borrowing : public Scratch {
+protected:
+  static constexpr size_t Count = 1 << 19, Bytes = Count * 8;
+
+  /// What this thread has written so far, to any file.
+  static size_t bytesWritten() {
+    std::ifstream counters("/proc/thread-self/io");
+    size_t bytes = 0;
+    for (std::string name; counters >> name >> bytes;)
+      if (name == "wchar:")
+        return bytes;
+    throw std::runtime_error("the kernel does not count writes");
+  }
+
+  size_t costOfSave(int64_t version) {
+    size_t before = bytesWritten();
+    save(version);
+    return bytesWritten() - before;
+  }
+
+  void expectToStandAlone(int64_t version) {
+    const Numbers saved = data;
+    close();
+    Names others = files();
+    others.pop_back();
+    for (const std::string &name : others)
+      fs::remove(directory / name);
+    start(Count);
+    EXPECT_EQ(restore(), version);
+    EXPECT_TRUE(data == saved);
+  }
+};
+
+TEST_F(Borrowing, ASecondSaveAndTheFirstAfterARestartAreCheapYetIndependent) {
+  for (int zstd : {0, 1}) {
+    directory = top / std::to_string(zstd);
+    setEnvironment("CKPT_ZSTD", std::to_string(zstd));
+    start(Count);
+    saveNoise(1);
+    for (int64_t version : {2, 3}) {
+      std::fill_n(data.begin() + 5000 * version, Count / 100, version);
+      EXPECT_LT(costOfSave(version), Bytes / 20);
+      expectToStandAlone(version);
+    }
+  }
+}
+
+TEST_F(Borrowing, LaterSavesBuildOnTheSeparatedFile) {
+  start(Count);
+  saveNoise(1);
+  for (int64_t version : {2, 3, 4}) {
+    data[version] = 0;
+    EXPECT_LT(costOfSave(version), Bytes / 20);
+  }
+  ASSERT_OK(ckpt_wait(store));
+  EXPECT_LT(newestSize(), Bytes / 20);
+  fs::remove(directory / "000001_v1.blocks");
+  EXPECT_EQ(restore(), 4);
+}
+
+TEST_F(Borrowing, ASaveThatChangedMostIsWrittenOnlyOnce) {
+  start(Count);
+  saveNoise(1);
+  std::fill_n(data.begin(), Count * 3 / 4, 2);
+  EXPECT_GT(costOfSave(2), Bytes);
+}
+
+TEST_F(Borrowing, ExitWaitsForTheSeparation) {
+  auto saveAndExit = [&] {
+    start(Count);
+    save(1);
+    std::exit(costOfSave(2) > Bytes / 20);
+  };
+  EXPECT_EXIT(saveAndExit(), testing::ExitedWithCode(0), "");
+  data.resize(Count);
+  expectToStandAlone(2);
+}
+
+TEST_F(Borrowing, ARottenBlockIsReportedAndNotBuiltOnAgain) {
+  start(Count);
+  saveNoise(1);
+  rotByte(directory / "000001_v1.ckpt", Bytes / 2);
+  std::string warnings = warningsOf([&] {
+    save(2);
+    ASSERT_OK(ckpt_wait(store));
+  });
+  EXPECT_HAS(warnings, "version 2 is lost: ");
+  save(3);
+  expectToStandAlone(3);
+}
+
 } // namespace

@@ -65,12 +65,14 @@ Status Survey::openFolder(std::optional<int> Rank, File &Folder) const {
 Status Survey::open(Part &Part) const {
   File Folder;
   CKPT_TRY(openFolder(Part.Rank, Folder));
-  // Another rank may have been first to commit.
-  Status Opened = Part.Reader.open(Folder, Part.Id, State::Pending);
-  if (Opened.code == CKPT_NONE)
-    Opened = Part.Reader.open(Folder, Part.Id);
-  if (Opened.code != CKPT_NONE)
-    return Opened;
+  // A pending file beside a committed one is its unfinished replacement. One
+  // that is alone counts, as another rank has committed; this one may be next.
+  Status Opened;
+  for (State Name : {State::Committed, State::Pending, State::Committed}) {
+    Opened = Part.Reader.open(Folder, Part.Id, Name);
+    if (Opened.code != CKPT_NONE)
+      return Opened;
+  }
 
   Listing Now;
   CKPT_TRY(Now.read(Folder));
