@@ -28,20 +28,25 @@ Value *LogBuilder::field(size_t Offset) {
                                     Offset);
 }
 
-/// Wraps \p Slow in a convention under which the caller keeps its registers, so
-/// that the fast path spills nothing for the slow one's sake.
+/// Makes a function whose callers keep their registers, and so spill nothing
+/// for its sake.
+static Function *createHelper(Module &M, const Twine &Name, FunctionType *T) {
+  Function *F = Function::createWithDefaultAttr(T, GlobalValue::InternalLinkage,
+                                                0, Name, &M);
+  if (Triple Target = targetOf(M); Target.isX86() || Target.isAArch64())
+    F->setCallingConv(CallingConv::PreserveMost);
+  F->addFnAttr(Attribute::NoInline);
+  F->setDoesNotThrow();
+  return F;
+}
+
 static Function *coldPathTo(Function &Slow) {
   Module &M = *Slow.getParent();
   std::string Name = (Slow.getName() + ".cold").str();
   if (Function *F = M.getFunction(Name))
     return F;
-  Function *F = Function::createWithDefaultAttr(
-      Slow.getFunctionType(), GlobalValue::InternalLinkage, 0, Name, &M);
-  if (Triple Target = targetOf(M); Target.isX86() || Target.isAArch64())
-    F->setCallingConv(CallingConv::PreserveMost);
-  for (Attribute::AttrKind Kind :
-       {Attribute::Cold, Attribute::NoInline, Attribute::NoUnwind})
-    F->addFnAttr(Kind);
+  Function *F = createHelper(M, Name, Slow.getFunctionType());
+  F->addFnAttr(Attribute::Cold);
   IRBuilder<> B(BasicBlock::Create(M.getContext(), "", F));
   CallInst *Call =
       B.CreateCall(&Slow, SmallVector<Value *>(make_pointer_range(F->args())));
@@ -122,6 +127,26 @@ Value *LogBuilder::append(ArrayRef<Backup> Backups, Value *Cursor) {
     Used += abi::shortRecordSize(Size);
   }
   return At(Used);
+}
+
+void LogBuilder::appendByCall(Backup B) {
+  Module &M = *GetInsertBlock()->getModule();
+  std::string Name = ("__ckpt_backup." + Twine(B.constantSize().value_or(0)) +
+                      (B.isWritten() ? ".written" : ""))
+                         .str();
+  Function *F = M.getFunction(Name);
+  if (!F) {
+    F = createHelper(M, Name,
+                     FunctionType::get(getVoidTy(), getPtrTy(), false));
+    LogBuilder Body(
+        ReturnInst::Create(Context, BasicBlock::Create(Context, "", F)));
+    Backup Model = Backup::create(Body, F->getArg(0), B.size());
+    Model.setIsWritten(B.isWritten());
+    Body.SetInsertPoint(Model.call());
+    Body.storeCursor(Body.append(Model, Body.loadCursor()));
+    Model.erase();
+  }
+  CreateCall(F, B.address())->setCallingConv(F->getCallingConv());
 }
 
 void LogBuilder::branchAround(CallInst &Slow, Value *IsFast) {

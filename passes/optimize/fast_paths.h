@@ -21,6 +21,10 @@ public:
   /// new cursor. The calls are left for the caller to erase.
   llvm::Value *append(llvm::ArrayRef<Backup> Backups, llvm::Value *Cursor);
 
+  /// Appends the record of a short backup by calling a function made for its
+  /// size.
+  void appendByCall(Backup B);
+
   /// The last word of a short backup's record.
   llvm::Value *header(Backup B);
   /// Appends a record of up to a word.

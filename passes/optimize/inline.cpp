@@ -19,6 +19,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Scalar/ADCE.h"
 #include "llvm/Transforms/Scalar/InstSimplifyPass.h"
 #include "llvm/Transforms/Scalar/JumpThreading.h"
@@ -42,18 +43,38 @@ size_t inlineRecordSize(Instruction &I) {
              : 0;
 }
 
+/// Each fast path adds blocks, and code generation takes more than linear time
+/// in those. So a function with very many keeps calls, first outside its loops.
+enum class Scope : uint8_t { Everywhere, InLoops, Nowhere };
+
+Scope chooseScope(Function &F, const LoopInfo &LI) {
+  constexpr unsigned MaxInLoops = 1500, MaxOutside = 150;
+  unsigned InLoops = 0, Outside = 0;
+  for (Instruction &I : instructions(F))
+    if (rt::isRuntimeCall(I))
+      ++(LI.getLoopFor(I.getParent()) ? InLoops : Outside);
+  if (InLoops > MaxInLoops)
+    return Scope::Nowhere;
+  return Outside > MaxOutside ? Scope::InLoops : Scope::Everywhere;
+}
+
 class Inliner {
 public:
-  Inliner(Function &F, FunctionAnalysisManager &FAM)
-      : F(F), DT(FAM.getResult<DominatorTreeAnalysis>(F)),
+  Inliner(Function &F, FunctionAnalysisManager &FAM, Scope Where)
+      : F(F), Where(Where), DT(FAM.getResult<DominatorTreeAnalysis>(F)),
         LI(FAM.getResult<LoopAnalysis>(F)),
         ORE(FAM.getResult<OptimizationRemarkEmitterAnalysis>(F)) {}
 
   void run() {
-    for (Loop *L : to_vector(LI))
-      keepCursorInRegister(*L);
+    if (Where != Scope::Nowhere)
+      for (Loop *L : to_vector(LI))
+        keepCursorInRegister(*L);
     for (BasicBlock &BB : F)
-      collect(BB);
+      if (Where == Scope::Everywhere ||
+          (Where == Scope::InLoops && LI.getLoopFor(&BB)))
+        collect(BB);
+      else
+        keepCalls(BB);
 
     // Going backwards, each split of a block moves only what is left of it.
     for (const Batch &Next : reverse(Batches))
@@ -144,6 +165,16 @@ private:
     }
   }
 
+  void keepCalls(BasicBlock &BB) {
+    for (Backup B : backupsIn(ArrayRef{&BB})) {
+      reportMissed(B, "its function has too many");
+      if (inlineRecordSize(*B.call())) {
+        LogBuilder(B.call()).appendByCall(B);
+        B.erase();
+      }
+    }
+  }
+
   void report(Backup B, bool IsInlined) {
     if (IsInlined)
       ORE.emit([&] {
@@ -152,13 +183,16 @@ private:
                << ore::NV("Bytes", B.constantSize().value_or(0)) << " bytes";
       });
     else
-      ORE.emit([&] {
-        return OptimizationRemarkMissed(DEBUG_TYPE, "NotInlined", B.call())
-               << "backup not inlined: "
-               << ore::NV("Reason", B.isPartial()      ? "it has a mask"
-                                    : B.constantSize() ? "it is too long"
-                                                       : "its size varies");
-      });
+      reportMissed(B, B.isPartial()      ? "it has a mask"
+                      : B.constantSize() ? "it is too long"
+                                         : "its size varies");
+  }
+
+  void reportMissed(Backup B, StringRef Reason) {
+    ORE.emit([&] {
+      return OptimizationRemarkMissed(DEBUG_TYPE, "NotInlined", B.call())
+             << "backup not inlined: " << ore::NV("Reason", Reason);
+    });
   }
 
   void lower(const Batch &Next) {
@@ -173,6 +207,7 @@ private:
   }
 
   Function &F;
+  Scope Where;
   DominatorTree &DT;
   LoopInfo &LI;
   OptimizationRemarkEmitter &ORE;
@@ -200,9 +235,10 @@ PreservedAnalyses InlineBackupsPass::run(Function &F,
                                          FunctionAnalysisManager &FAM) {
   if (!isInstrumented(F))
     return PreservedAnalyses::all();
-  if (deferRegions(F, FAM))
+  Scope Where = chooseScope(F, FAM.getResult<LoopAnalysis>(F));
+  if (Where == Scope::Everywhere && deferRegions(F, FAM))
     simplify(F, FAM);
-  Inliner(F, FAM).run();
+  Inliner(F, FAM, Where).run();
   // The log is now plain memory, which the other passes know nothing of.
   F.removeFnAttr(InstrumentedAttribute);
   return PreservedAnalyses::none();
