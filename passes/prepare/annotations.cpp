@@ -66,20 +66,18 @@ void markUntracked(Function &F) {
 
 /// It is a function, and not a table, because some may be thread-local.
 void emitKeeper(Module &M, ArrayRef<GlobalVariable *> Preserved) {
-  IRBuilder<> B(M.getContext());
-  Function *Keeper = Function::createWithDefaultAttr(
-      FunctionType::get(B.getVoidTy(), false), GlobalValue::InternalLinkage, 0,
-      "ckpt.keep_globals", &M);
+  Function *Keeper =
+      emitProcedure(M, "ckpt.keep_globals", [&](IRBuilderBase &B) {
+        for (GlobalVariable *GV : Preserved) {
+          Value *Address = GV;
+          if (GV->isThreadLocal())
+            Address = B.CreateThreadLocalAddress(GV);
+          uint64_t Size =
+              M.getDataLayout().getTypeAllocSize(GV->getValueType());
+          rt::Keep.call(B, {Address, B.getInt64(Size)});
+        }
+      });
   markUntracked(*Keeper);
-  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Keeper));
-  for (GlobalVariable *GV : Preserved) {
-    Value *Address = GV;
-    if (GV->isThreadLocal())
-      Address = B.CreateThreadLocalAddress(GV);
-    uint64_t Size = M.getDataLayout().getTypeAllocSize(GV->getValueType());
-    rt::Keep.call(B, {Address, B.getInt64(Size)});
-  }
-  B.CreateRetVoid();
   ImageTables Tables(M);
   Tables.addKeeper(*Keeper);
   Tables.emit();
