@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
 include(cmake/Subproject.cmake)
-project(ckpt VERSION 0.1.0 LANGUAGES C CXX
+project(ckpt VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "Compiler-made checkpoints for C, C++ and CUDA")
 
 option(CKPT_BUILD_TESTS "Build the tests and benchmarks, if their packages are there"
