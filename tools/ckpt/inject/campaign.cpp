@@ -125,8 +125,8 @@ static void printKernels(raw_ostream &Out, StringRef Title,
         << Cell("runs", std::to_string(Outcomes.runs()));
     for (Outcome Which : FiredOutcomes)
       Out << Cell(OutcomeNames[Which], std::to_string(Outcomes.Counts[Which]));
-    Out << formatv(" {0,10}  {1}\n",
-                   Kernel.Seconds ? formatSeconds(*Kernel.Seconds) : "-",
+    std::optional<double> Seconds = Kernel.Seconds;
+    Out << formatv(" {0,10}  {1}\n", Seconds ? formatSeconds(*Seconds) : "-",
                    Outcomes.runs() ? describe(Outcomes.rate(SDC)) : "-");
   }
 }

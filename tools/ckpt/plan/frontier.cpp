@@ -51,8 +51,8 @@ double TradeOff::sdcLeft(const Choice &C) const {
 static void dropDominated(std::vector<Choice> &Choices, double Step) {
   size_t Kept = 0;
   for (size_t Next = 1; Next < Choices.size(); ++Next)
-    if (Choices[Next].Removed > Choices[Kept].Removed + Step && ++Kept != Next)
-      Choices[Kept] = std::move(Choices[Next]);
+    if (Choices[Next].Removed > Choices[Kept].Removed + Step)
+      std::swap(Choices[++Kept], Choices[Next]);
   Choices.resize(Kept + 1);
 }
 
