@@ -58,8 +58,7 @@ void __ckpt_static_begin(int mustInitialize, uint64_t *guard) {
     context().log.recordReplaced(Range::of(guard, sizeof *guard), 0);
     return;
   }
-  setContextAside();
-  openOutermost(CKPT_CALLER_STACK, abi::State::Busy);
+  openInNewContext(CKPT_CALLER_STACK);
   context().staticGuard = guard;
 }
 

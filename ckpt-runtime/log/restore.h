@@ -27,8 +27,8 @@ char *restoreWritten(const char *begin, char *end, const Hulls &exempt);
     if (__builtin_expect(place < places, true))
       store(reinterpret_cast<void *>(free.begin + place),
             load<uint32_t>(end - 16));
-    else if ((place -= makeHeader(0, 4)) < places)
-      store(reinterpret_cast<void *>(free.begin + place), load(end - 16));
+    else if (uint64_t ofEight = place - makeHeader(0, 4); ofEight < places)
+      store(reinterpret_cast<void *>(free.begin + ofEight), load(end - 16));
     else
       break;
   }

@@ -1,6 +1,7 @@
 #include "region/context.h"
 
 #include "support/failure.h"
+#include "support/signals_blocked.h"
 #include "verify/verify.h"
 
 #include <cstring>
@@ -12,7 +13,10 @@ __thread Thread thisThread __attribute__((tls_model("initial-exec")));
 
 static pthread_key_t exitKey;
 
+// A signal handler may open a region, so none may run while a context is half
+// made, half swapped or half released.
 static void releaseThread(void *) {
+  SignalsBlocked blocked;
   Thread &thread = thisThread;
   thread.context.release();
   for (SetAside &other : thread.setAside)
@@ -27,6 +31,7 @@ static void releaseThread(void *) {
 void releaseAtThreadExit() {
   if (thisThread.releasesAtExit)
     return;
+  SignalsBlocked blocked;
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, [] {
     if (int error = pthread_key_create(&exitKey, releaseThread))
@@ -41,14 +46,17 @@ static void swapWith(SetAside &other) {
   std::swap(other.context, context());
 }
 
-void setContextAside() {
+void openInNewContext(uintptr_t stack) {
+  SignalsBlocked blocked;
   Thread &thread = thisThread;
   if (thread.setAsideCount == thread.setAside.size())
     thread.setAside.push({});
   swapWith(thread.setAside[thread.setAsideCount++]);
+  openOutermost(stack, abi::State::Busy);
 }
 
 void resumeContext() {
+  SignalsBlocked blocked;
   swapWith(thisThread.setAside[--thisThread.setAsideCount]);
 }
 

@@ -106,7 +106,8 @@ inline uint32_t openRegions() {
 /// Arranges for the thread's memory to be released when it ends.
 void releaseAtThreadExit();
 
-void setContextAside();
+/// Sets the current context aside, and opens an outermost region in another.
+void openInNewContext(uintptr_t stack);
 void resumeContext();
 
 inline void openOutermost(uintptr_t stack, abi::State state) {

@@ -122,11 +122,12 @@ static void endOutermost() {
   context().unknown = {};
   context().actions.clear();
   context().log.reset();
+  if (thisThread.setAsideCount != 0)
+    return resumeContext();
   // Counting and verifying need every region to come through here.
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
   __ckpt_log.state = stats::enabled || verify::enabled() ? abi::State::Unready
                                                          : abi::State::Idle;
-  if (thisThread.setAsideCount != 0)
-    resumeContext();
 }
 
 [[gnu::noinline]] static void beginSlowly(uintptr_t stack) {
@@ -139,9 +140,10 @@ static void endOutermost() {
     if (isRegionOpen() && stack >= __ckpt_log.regionStack &&
         !context().unknown && !mayBeInSignalHandler())
       failLeftOpen();
-    setContextAside();
+    openInNewContext(stack);
+  } else {
+    openOutermost(stack, abi::State::Busy);
   }
-  openOutermost(stack, abi::State::Busy);
   if (verify::enabled())
     verify::takeSnapshot(stack);
 }

@@ -3,6 +3,7 @@
 // RUN: %levels %t %cc %s
 #include "undo.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -36,6 +37,32 @@ static void signals_in_a_busy_region(void) {
     CHECK(cells[i] == 0);
 }
 
+static void use_a_region(void *cell) { CHECK_UNDONE(cells[1], ++*(int *)cell); }
+
+static void *regions_in_hooks(void *unused) {
+  pthread_sigmask(SIG_SETMASK, &(sigset_t){0}, NULL);
+  for (int i = 0; i < 20; i++)
+    CHECK_UNDONE(cells[0], cells[0]++,
+                 ckpt_on_rollback(use_a_region, cells + 1));
+  return unused;
+}
+
+/* A hook's region, and the end of a thread, both replace the thread's log. */
+static void signals_while_logs_change(void) {
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  signal(SIGALRM, handle);
+  while (signals < 4000) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, regions_in_hooks, NULL);
+    pthread_join(thread, NULL);
+  }
+  signal(SIGALRM, SIG_IGN);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  CHECK(kept == signals);
+}
+
 static void fork_in_a_region(int child_commits) {
   cells[0] = 0;
   start_ckpt();
@@ -51,6 +78,7 @@ static void fork_in_a_region(int child_commits) {
 
 int main(void) {
   signals_in_a_busy_region();
+  signals_while_logs_change();
   fork_in_a_region(0);
   fork_in_a_region(1);
 }
