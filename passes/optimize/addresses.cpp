@@ -37,8 +37,13 @@ bool canBackUpBefore(const Instruction &I) {
   if (rt::isRuntimeCall(I))
     return rt::Backup.isCalledBy(I) || rt::BackupLanes.isCalledBy(I) ||
            rt::isWindowCall(I) || Foreseen::isOne(I);
-  return isGuaranteedToTransferExecutionToSuccessor(Call) &&
-         (Call->hasFnAttr(Attribute::NoSync) || !rt::mayUseLog(I));
+  if (!isGuaranteedToTransferExecutionToSuccessor(Call))
+    return false;
+  // LLVM infers `nosync` for a function that it sees, but does not give it to
+  // the library functions that it knows.
+  const Function *Callee = Call->getCalledFunction();
+  return Call->hasFnAttr(Attribute::NoSync) || Call->onlyReadsMemory() ||
+         (Callee && Callee->isDeclaration() && !rt::mayUseLog(I));
 }
 
 } // namespace ckpt

@@ -68,7 +68,8 @@ public:
       for (Instruction &I : *BB)
         if (rt::Begin.isCalledBy(I))
           Plans[&I].Begin = cast<CallInst>(&I);
-        else if (rt::mayUseLog(I) && Regions.depthAt(I) > 0 && !add(I))
+        else if (Regions.depthAt(I) > 0 &&
+                 (rt::mayUseLog(I) || entersLoopThatUsesLog(I)) && !add(I))
           return {};
 
     SmallVector<Plan, 1> Chosen;
@@ -80,6 +81,16 @@ public:
   }
 
 private:
+  /// An opening must be known before all that it dominates, and the order may
+  /// put a loop's exit before its body.
+  bool entersLoopThatUsesLog(const Instruction &I) const {
+    const BasicBlock *Next = I.getParent()->getSingleSuccessor();
+    const Loop *L = I.isTerminator() && Next ? LI.getLoopFor(Next) : nullptr;
+    return L && !L->contains(&I) && any_of(L->blocks(), [](BasicBlock *BB) {
+             return any_of(*BB, rt::mayUseLog);
+           });
+  }
+
   /// Returns false if the function is too irregular.
   bool add(Instruction &I) {
     // The start of a nested region has opened the one around it.

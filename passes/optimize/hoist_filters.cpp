@@ -197,6 +197,9 @@ static void filter(Backup B, Backup Range, Instruction &RegionStart,
 
 void filterByEarlierRanges(Function &F, HoistContext &Context) {
   OpenRegions Regions(F);
+  // An initialiser's range may go to a log of its own.
+  if (Regions.initializesStatics())
+    return;
   DenseMap<std::pair<const Value *, const SCEV *>, Backup> Ranges;
   SmallVector<std::tuple<Backup, Backup, Instruction *>> Filters;
   for (Backup B : backupsIn(ReversePostOrderTraversal<Function *>(&F))) {

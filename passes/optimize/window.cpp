@@ -142,6 +142,17 @@ Expected<Window> Window::prepare(Loop &L, HoistContext &Context) {
   return Result;
 }
 
+/// Computes \p S before the loop, for finish() to use. It may be a value of an
+/// earlier loop, whose copies only keep those uses right that exist by then.
+Value *Window::keepBefore(const SCEV *S, HoistContext &Context) const {
+  Value *V = Context.expandBefore(*L, S);
+  auto *I = dyn_cast<Instruction>(V);
+  const Loop *Home = I ? Context.LI.getLoopFor(I->getParent()) : nullptr;
+  if (!Home || Home->contains(L))
+    return V;
+  return IRBuilder<>(L->getLoopPreheader()->getTerminator()).CreateFreeze(V);
+}
+
 /// Uses a variable that the loop has already, if one will do, so that the
 /// copies of the loop need no more registers than it did.
 void Window::chooseVariable(const SCEVAddRecExpr &Path, HoistContext &Context) {
@@ -159,7 +170,7 @@ void Window::chooseVariable(const SCEVAddRecExpr &Path, HoistContext &Context) {
           Moving, SE.getConstant(Phi.getType(), Stride / Step, true));
     if (const SCEV *Rest = SE.getMinusSCEV(&Path, Moving);
         !isa<SCEVCouldNotCompute>(Rest) && Context.isKnownBefore(*L, Rest)) {
-      Variable = {&Phi, Stride / Step, Context.expandBefore(*L, Rest)};
+      Variable = {&Phi, Stride / Step, keepBefore(Rest, Context)};
       return;
     }
   }
@@ -194,14 +205,14 @@ void Window::addCursor(const SCEVAddRecExpr &Path, const Assumptions &Assumed,
       !isa<SCEVCouldNotCompute>(Count) && Context.isKnownBefore(*L, Count) &&
       SE.getTypeSizeInBits(Count->getType()) <= 64)
     LastIteration =
-        Context.expandBefore(*L, SE.getNoopOrZeroExtend(Count, B.getInt64Ty()));
+        keepBefore(SE.getNoopOrZeroExtend(Count, B.getInt64Ty()), Context);
 
   // If the index may wrap around, every element counts as one of the first few.
   LastSingle = B.getInt64(ElementsBeforeWindow - 1);
   for (const SCEVPredicate *Assumption : Assumed)
     LastSingle = B.CreateSelect(
         Context.Expander.expandCodeForPredicate(Assumption, Entry),
-        B.getInt64(-1), LastSingle);
+        B.getInt64(INT64_MAX / std::abs(Stride)), LastSingle);
 
   Closed = B.CreateIntToPtr(B.getInt64(isUp() ? 0 : -1), B.getPtrTy());
   Bound = Context.createVariable(*Entry, Closed);

@@ -30,6 +30,7 @@ private:
   llvm::Value *elementsBetween(llvm::IRBuilderBase &B, llvm::Value *From,
                                llvm::Value *To) const;
 
+  llvm::Value *keepBefore(const llvm::SCEV *S, HoistContext &Context) const;
   void chooseVariable(const llvm::SCEVAddRecExpr &Path, HoistContext &Context);
   llvm::Value *elementAt(llvm::IRBuilderBase &B, llvm::Value *V) const;
   void addCursor(const llvm::SCEVAddRecExpr &Path, const Assumptions &Assumed,

@@ -42,8 +42,8 @@ OpenRegions::OpenRegions(const Function &F) {
     bool IsMixed = Info.HasMixedDepth;
     Info.Changes.clear();
     for (const Instruction &I : *BB) {
-      if (calleeName(I) == "__cxa_guard_acquire")
-        StaticInitializers.push_back(&I);
+      if (calleeName(I).starts_with("__cxa_guard_"))
+        StaticGuards.push_back(&I);
       if (!rt::isBoundary(I))
         continue;
       if (IsMixed || (rt::isEnd(I) && Open.empty())) {

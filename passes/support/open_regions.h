@@ -39,10 +39,12 @@ public:
                 const llvm::Instruction &Later,
                 const llvm::DominatorTree &DT) const {
     return inSameRegion(Earlier, Later) &&
-           llvm::none_of(StaticInitializers, [&](const llvm::Instruction *I) {
+           llvm::none_of(StaticGuards, [&](const llvm::Instruction *I) {
              return DT.dominates(I, &Earlier) != DT.dominates(I, &Later);
            });
   }
+
+  bool initializesStatics() const { return !StaticGuards.empty(); }
 
   /// A boundary that is reached at more than one depth, or null.
   const llvm::Instruction *inconsistentBoundary() const { return Inconsistent; }
@@ -61,7 +63,8 @@ private:
   bool mergeInto(const llvm::BasicBlock &BB, const Stack &Open, bool IsMixed);
 
   llvm::DenseMap<const llvm::BasicBlock *, BlockInfo> Blocks;
-  llvm::SmallVector<const llvm::Instruction *, 0> StaticInitializers;
+  /// The calls that start and end the initialisers of statics.
+  llvm::SmallVector<const llvm::Instruction *, 0> StaticGuards;
   const llvm::Instruction *Inconsistent = nullptr;
   bool HasRegions = false;
 };

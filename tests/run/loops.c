@@ -6,6 +6,7 @@
 // RUN: %cc -O2 -fno-vectorize -fno-unroll-loops %s -o %t && %t
 #include "undo.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 
 enum { Size = 3 * 1024, Theirs = -7 };
@@ -106,6 +107,32 @@ LOOP(index_wraps_around) {
 LOOP(narrow_index) {
   for (unsigned i = n; i > 1 && a[i - 1] > 0; i--)
     a[i - 1] = 0;
+}
+/* The second loop's count is a variable of the first. */
+LOOP(counted_by_a_search) {
+  if (n < 2)
+    return upwards(a, n);
+  long i = 0;
+  for (int *second = a + n / 2, last = a[n / 2 - 1]; i >= 0; i++)
+    if (a[i] != last) {
+      a[i] += 3;
+    } else {
+      for (long j = 0; j != i && second[j] > 0; j++)
+        second[j] += 5;
+      second[i] += 5;
+      break;
+    }
+  if (opaque(1))
+    upwards(a, n);
+}
+LOOP(index_wraps_before_a_far_limit) {
+  if (n < 256)
+    return upwards(a, n);
+  size_t limit = ((size_t)opaque(1) << 62) + 1;
+  int last = a[199];
+  for (size_t i = 0; i < limit && a[(unsigned char)(200 + i)] != last; i++)
+    a[(unsigned char)(200 + i)] = 0;
+  upwards(a, n);
 }
 LOOP(twice) {
   shift_up_to_the_count(a + n / 2, n - n / 2);
@@ -236,8 +263,42 @@ static void speculated_loads(void) {
   CHECK(total == Theirs && cells[0] == 0 && cells[1] == Theirs);
 }
 
+static int is_handed_over;
+
+static NOINLINE int has_handed_over(int *flag) {
+  return __atomic_load_n(flag, __ATOMIC_ACQUIRE);
+}
+
+/* All but the first 16 cells are the other thread's, until it says so. */
+NOINLINE void scatter_and_wait(int *a, int n, int *flag) {
+  for (int i = 0; i < n; i++)
+    a[wanted[i] & 15] = i;
+  while (!has_handed_over(flag))
+    continue;
+  read_all(a, n);
+}
+
+static void *hand_over(void *unused) {
+  while (((volatile int *)cells)[0] == 0)
+    continue;
+  cells[100] = Theirs;
+  __atomic_store_n(&is_handed_over, 1, __ATOMIC_RELEASE);
+  return unused;
+}
+
+static void read_after_a_wait(void) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, hand_over, NULL);
+  start_ckpt();
+  scatter_and_wait(cells, opaque(256), &is_handed_over);
+  try_commit(false);
+  pthread_join(thread, NULL);
+  CHECK(cells[0] == 0 && cells[100] == Theirs);
+}
+
 int main(void) {
   speculated_loads();
+  read_after_a_wait();
   char *pages =
       mmap(NULL, 5 * 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   data = (int *)(pages + 4096);
@@ -260,6 +321,8 @@ int main(void) {
                    narrow_index,
                    sink_by_swaps,
                    rise_by_swaps,
+                   counted_by_a_search,
+                   index_wraps_before_a_far_limit,
                    twice,
                    scattered_then_read,
                    scattered_beyond_what_is_read,

@@ -1,6 +1,7 @@
 // A short region keeps its backups in registers, and rolls back by a quick way.
 // A thread's first region takes neither, so everything here runs several times.
 // RUN: %levels %t %cc %s
+// RUN: %cc -O1 %s -o %t && %t
 #include "undo.h"
 
 #include <signal.h>
@@ -52,6 +53,25 @@ static void check_steps(int steps) {
   CHECK_UNDONE(row, row[0] = 5, some_steps(row, row + 1, steps, opaque(1)));
 }
 
+/* The backup on the loop's way out comes after the region has opened. */
+int keys[1000], last = 1;
+static NOINLINE void leaves_a_loop(int is_wanted, int ok) {
+  start_ckpt();
+  cell.whole++;
+  if (__builtin_expect(is_wanted, 0)) {
+    for (int i = 0; i < 1000; i++) {
+      if (keys[i] > 1) {
+        row[keys[i]]++;
+      } else {
+        last = 2;
+        break;
+      }
+    }
+    bump(&last);
+  }
+  try_commit(ok);
+}
+
 static void preserved_by_pointer(void) {
   CKPT_PRESERVE int local = 0;
   int before = preserved, plain = 0;
@@ -91,5 +111,8 @@ int main(void) {
     int value = 0;
     interrupted(&value, opaque(round));
     CHECK(value == 0 && in_handler == 0);
+    keys[0] = 3;
+    leaves_a_loop(opaque(1), opaque(0));
+    CHECK(last == 1);
   }
 }

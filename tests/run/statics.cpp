@@ -23,6 +23,14 @@ static std::vector<int> &perThread() {
   return values;
 }
 
+static int counts[1000];
+
+static NOINLINE void countAfterClearing(int n) {
+  [[maybe_unused]] static void *cleared = memset(counts, 0, sizeof counts);
+  for (int i = 0; i < n; i++)
+    counts[i * i % 1000]++;
+}
+
 int main(int argc, char **) {
   // With one thread, the initialisation is undone and done again.
   ckpt::attempt([] { return table<0>().empty() || perThread().empty(); });
@@ -38,6 +46,7 @@ int main(int argc, char **) {
   std::thread([] {}).join();
   ckpt::attempt([] { return table<1>().push_back(9), false; });
   CHECK(nextId == 3 && table<1>() == std::vector<int>(100, 2));
+  CHECK_UNDONE(counts, countAfterClearing(opaque(100)));
 
   if (argc > 1)
     ckpt::attempt([] { return nextId = 50, table<2>().empty(); });
