@@ -19,12 +19,25 @@ static Expected<ExitStatus> runChosen() {
   return makeError("no subcommand was given; see 'ckpt --help'");
 }
 
+/// LLVM's complaints do not say what is missing, and point to the wrong help.
+static void printUsageOfChosen() {
+  for (const Subcommand *Command : Subcommand::all()) {
+    if (!*Command)
+      continue;
+    errs() << "usage: ckpt " << Command->getName() << " [options]";
+    for (const cl::Option *Operand : Command->PositionalOpts)
+      errs() << " " << Operand->HelpStr;
+    errs() << "\nFor its options, run 'ckpt " << Command->getName()
+           << " --help'.\n";
+  }
+}
+
 int main(int Argc, char **Argv) {
   // LLVM has --version only at the top level.
   for (StringRef Argument : ArrayRef(Argv + 1, Argv + Argc)) {
     if (Argument == "--")
       break;
-    if (Argument == "--version") {
+    if (Argument == "--version" || Argument == "-version") {
       outs() << "ckpt " CKPT_VERSION "\n";
       return Success;
     }
@@ -34,8 +47,10 @@ int main(int Argc, char **Argv) {
     cl::HideUnrelatedOptions(options(), *Command);
   if (!cl::ParseCommandLineOptions(
           Argc, Argv, "Fault campaigns, protection plans and restart files\n",
-          &errs()))
+          &errs())) {
+    printUsageOfChosen();
     return Failure;
+  }
 
   Expected<ExitStatus> Status = runChosen();
   if (Status)
