@@ -8,8 +8,16 @@
 // PASS: ckpt-cc: error: unknown optimisation 'fast' in --ckpt-passes
 // RUN: not ckpt-cc --ckpt-typo %s 2>&1 | FileCheck %s -check-prefix=OPTION
 // OPTION: ckpt-cc: error: unknown option '--ckpt-typo'
+// RUN: not ckpt-cc --ckpt-gpu host %s 2>&1 | FileCheck %s -check-prefix=VALUE
+// VALUE: ckpt-cc: error: '--ckpt-gpu' needs a value, after '='
 // RUN: not ckpt-cc 2>&1 | FileCheck %s -check-prefix=NOTHING
 // NOTHING: no input files
+//
+// The verifier is refused beside another allocator, and only there.
+// RUN: echo -static > %t.static
+// RUN: for option in --static -static-pie -fsanitize=bounds,address @%t.static; do \
+// RUN:   not ckpt-cc --ckpt-verify $option %s -o %t 2>&1 | grep "watches the allocator" || exit; done
+// RUN: ckpt-cc --ckpt-verify -fsanitize=bounds,null -fsanitize-trap=all %s -o %t && %t
 //
 // Only the passes that were asked for run.
 // RUN: ckpt-cc -O2 --ckpt-passes=ckpt-inline -Rpass=ckpt -c %s -o %t.o 2>&1 | FileCheck %s -check-prefix=ONE --implicit-check-not=ckpt-hoist

@@ -38,6 +38,9 @@ Arguments translate(const std::string &option) {
   if (isOneOf(option, {"--ckpt-analyze", "--ckpt-census", "--ckpt-rewind",
                        "--ckpt-verify"}))
     return pluginOption(option.substr(1));
+  if (isOneOf(option,
+              {"--ckpt-effects", "--ckpt-gpu", "--ckpt-passes", "--ckpt-plan"}))
+    throw std::runtime_error("'" + option + "' needs a value, after '='");
   throw std::runtime_error("unknown option '" + option + "'; see --help");
 }
 
@@ -65,14 +68,11 @@ Arguments linkArguments(const Job &job, const fs::path &prefix) {
                       lib / "ckpt/exports.list"});
 }
 
-Arguments verifyArguments(const Job &job, const Arguments &passed,
-                          const fs::path &prefix) {
-  for (const std::string &argument : passed)
-    if (argument == "-static" ||
-        (after("-fsanitize=", argument) && argument != "-fsanitize=undefined"))
-      throw std::runtime_error(
-          "--ckpt-verify watches the allocator, so it cannot be used with " +
-          argument);
+Arguments verifyArguments(const Job &job, const fs::path &prefix) {
+  if (!job.allocatorOption().empty())
+    throw std::runtime_error(
+        "--ckpt-verify watches the allocator, so it cannot be used with " +
+        job.allocatorOption());
   if (!job.links() || job.makesSharedLibrary())
     return {};
   return {"-Wl,--push-state,--whole-archive", "-Xlinker",
@@ -121,7 +121,7 @@ std::vector<Arguments> clangCommands(const Arguments &user,
     throw std::runtime_error("--ckpt-verify would check the tracer's memory, "
                              "so it cannot be used with --ckpt-analyze");
   if (isGiven("--ckpt-verify"))
-    append(added, verifyArguments(job, passed, prefix));
+    append(added, verifyArguments(job, prefix));
   if (job.usesLibcxx())
     append(added, pluginOption("-ckpt-libstdcxx=false"));
 

@@ -1,8 +1,8 @@
 #include "job.h"
 
+#include "response_files.h"
+
 #include <filesystem>
-#include <fstream>
-#include <iomanip>
 #include <utility>
 
 namespace ckpt::driver {
@@ -48,8 +48,18 @@ static bool isAboutOutput(const std::string &option) {
   return false;
 }
 
+static bool bringsAllocator(const std::string &option) {
+  Arguments names = splitAtCommas(after("-fsanitize=", option).value_or(""));
+  return isOneOf(option, {"-static", "--static", "-static-pie"}) ||
+         std::any_of(names.begin(), names.end(), [](const std::string &name) {
+           return isOneOf(name,
+                          {"address", "dataflow", "hwaddress", "leak", "memory",
+                           "numerical", "realtime", "scudo", "thread", "type"});
+         });
+}
+
 Job::Job(const Arguments &arguments) {
-  for (const std::string &argument : arguments)
+  for (const std::string &argument : expandResponseFiles(arguments))
     scan(argument);
 }
 
@@ -58,6 +68,8 @@ void Job::scan(const std::string &word) {
     return scanValue(std::exchange(pendingOption, ""), word);
   if (std::optional<std::string> name = after("-stdlib=", word))
     library = *name;
+  if (bringsAllocator(word))
+    allocator = word;
   std::optional<std::string> gpu = after("--cuda-gpu-arch=", word);
   if (!gpu)
     gpu = after("--offload-arch=", word);
@@ -75,8 +87,6 @@ void Job::scan(const std::string &word) {
     append(architectures, splitAtCommas(*gpu));
   else if (std::optional<std::string> name = after("-x", word))
     language = *name;
-  else if (std::optional<std::string> path = after("@", word))
-    scanResponseFile(*path);
   else if (after("-l", word) || after("-Wl,", word))
     hasInput = true;
   else if (word == "-" || !after("-", word))
@@ -99,15 +109,6 @@ void Job::scanInput(const std::string &path) {
     cuda.push_back(path);
   hasInput |= byName ? !isOneOf(extension, {".h", ".hh", ".hpp", ".hxx", ".H"})
                      : language.find("header") == std::string::npos;
-}
-
-void Job::scanResponseFile(const std::string &path) {
-  // Clang reports a file that includes itself.
-  if (++responseFiles > 100)
-    return;
-  std::ifstream file(path);
-  for (std::string word; file >> std::quoted(word);)
-    scan(word);
 }
 
 } // namespace ckpt::driver

@@ -16,6 +16,8 @@ public:
   bool generatesCode() const { return !onlyReads && pendingOption.empty(); }
   bool makesSharedLibrary() const { return shared; }
   bool usesLibcxx() const { return library == "libc++"; }
+  /// An option that links a malloc into the program, or else nothing.
+  const std::string &allocatorOption() const { return allocator; }
 
   const Arguments &cudaSources() const { return cuda; }
   /// The GPUs that were named, such as sm_90.
@@ -28,12 +30,10 @@ private:
   void scan(const std::string &word);
   void scanValue(const std::string &option, const std::string &value);
   void scanInput(const std::string &path);
-  void scanResponseFile(const std::string &path);
 
-  std::string pendingOption, library, language = "none";
+  std::string pendingOption, library, allocator, language = "none";
   Arguments cuda, architectures, options;
   bool hasInput = false, stopsEarly = false, onlyReads = false, shared = false;
-  int responseFiles = 0;
 };
 
 } // namespace ckpt::driver

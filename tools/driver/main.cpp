@@ -1,6 +1,7 @@
 // ckpt-cc and ckpt-c++: Clang, with the ckpt passes, headers and runtime.
 
 #include "command.h"
+#include "response_files.h"
 
 #include <cerrno>
 #include <cstdio>
@@ -63,7 +64,7 @@ static int runClang(const Arguments &arguments) {
 }
 
 int main(int argc, char **argv) try {
-  Arguments user(argv + 1, argv + argc);
+  Arguments user = exposeOwnOptions(Arguments(argv + 1, argv + argc));
   if (user == Arguments{"--help"}) {
     printHelp();
     return 0;

@@ -1,0 +1,19 @@
+// An argument `@FILE` stands for the arguments in that file.
+#ifndef CKPT_TOOLS_DRIVER_RESPONSE_FILES_H
+#define CKPT_TOOLS_DRIVER_RESPONSE_FILES_H
+
+#include "arguments.h"
+
+namespace ckpt::driver {
+
+/// Reads them as Clang does. One that cannot be read is left for Clang to
+/// report.
+Arguments expandResponseFiles(const Arguments &arguments);
+
+/// Expands only those that hold a `--ckpt-` option, which Clang must not see.
+/// The others may be too long for a command line.
+Arguments exposeOwnOptions(const Arguments &arguments);
+
+} // namespace ckpt::driver
+
+#endif
