@@ -11,9 +11,9 @@ using namespace llvm;
 using namespace ckpt;
 using namespace ckpt::tool;
 
-static Expected<ExitStatus> run();
-static Subcommand MaskCommand("mask",
-                              "List or unite masks of critical elements", run);
+static Expected<ExitStatus> runMask();
+static Subcommand
+    MaskCommand("mask", "List or unite masks of critical elements", runMask);
 
 static cl::list<std::string> Inputs(cl::Positional, cl::OneOrMore,
                                     cl::desc("<mask>..."), cl::sub(MaskCommand),
@@ -55,7 +55,7 @@ static void print(const restart::Mask &Mask) {
                     Total.savedWith(Total.Nonzero));
 }
 
-static Expected<ExitStatus> run() {
+static Expected<ExitStatus> runMask() {
   Expected<restart::Mask> Union = loadMask(Inputs.front());
   if (!Union)
     return Union.takeError();

@@ -12,10 +12,10 @@
 using namespace llvm;
 using namespace ckpt::tool;
 
-static Expected<ExitStatus> run();
+static Expected<ExitStatus> runValidate();
 static Subcommand Validate("validate",
                            "Restart a program with what a mask drops poisoned",
-                           run);
+                           runValidate);
 
 static cl::opt<std::string> MaskPath(cl::Positional, cl::Required,
                                      cl::desc("<mask>"), cl::sub(Validate),
@@ -103,7 +103,7 @@ static Expected<ExitStatus> compareAll(Restarts &Program) {
   return Status;
 }
 
-static Expected<ExitStatus> run() {
+static Expected<ExitStatus> runValidate() {
   if (Error Problem = loadMask(MaskPath).takeError())
     return Problem;
   if (Command.empty())

@@ -13,10 +13,10 @@ using namespace llvm;
 using namespace ckpt::restart;
 using namespace ckpt::tool;
 
-static Expected<ExitStatus> run();
+static Expected<ExitStatus> runInspect();
 static Subcommand
     Inspect("inspect", "List a restart store's versions, or export a variable",
-            run);
+            runInspect);
 
 static cl::opt<std::string> Directory(cl::Positional, cl::Required,
                                       cl::desc("<directory>"), cl::sub(Inspect),
@@ -184,7 +184,7 @@ static Expected<ExitStatus> exportVariable() {
   return Success;
 }
 
-static Expected<ExitStatus> run() {
+static Expected<ExitStatus> runInspect() {
   bool Exports = Export.getNumOccurrences();
   if (Exports == Output.empty())
     return makeError("--export and -o go together");

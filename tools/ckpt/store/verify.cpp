@@ -6,17 +6,17 @@
 using namespace llvm;
 using namespace ckpt::tool;
 
-static Expected<ExitStatus> run();
+static Expected<ExitStatus> runVerify();
 static Subcommand Verify("verify", "Check the versions in a restart store",
-                         run);
+                         runVerify);
 
-static cl::opt<std::string> Directory(cl::Positional, cl::Required,
-                                      cl::desc("<directory>"), cl::sub(Verify),
-                                      cl::cat(options()));
+static cl::opt<std::string> Verified(cl::Positional, cl::Required,
+                                     cl::desc("<directory>"), cl::sub(Verify),
+                                     cl::cat(options()));
 
-static Expected<ExitStatus> run() {
+static Expected<ExitStatus> runVerify() {
   std::optional<ExitStatus> Worst;
-  if (Error Problem = forEachPart(Directory, [&](Part &Part) {
+  if (Error Problem = forEachPart(Verified, [&](Part &Part) {
         ckpt::restart::Status Checked =
             Part.Opened.ok() ? Part.Reader.verify() : Part.Opened;
         bool IsDamaged = Checked.code == CKPT_ERROR_DAMAGED;
@@ -32,6 +32,6 @@ static Expected<ExitStatus> run() {
       }))
     return Problem;
   if (!Worst)
-    outs() << "'" << printable(Directory) << "' holds no version\n";
+    outs() << "'" << printable(Verified) << "' holds no version\n";
   return Worst.value_or(Finding);
 }
