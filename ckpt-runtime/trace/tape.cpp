@@ -48,14 +48,15 @@ Label Tape::addBareLabels(uint64_t count) {
 }
 
 Sweep::Sweep(Tape &tape, bool wantsDerivatives)
-    : tape(tape), isDifferentiating(wantsDerivatives),
+    : tape(tape), label(tape.next), chunk(tape.chunks.size() - 1),
+      cursor(tape.cursor), isDifferentiating(wantsDerivatives),
       derivatives(tape.next / PageSize + 1) {
   if (tape.outputs)
     accumulate(tape.outputs, 1);
 }
 
-void Sweep::accumulate(Label label, double amount) {
-  double *&page = derivatives[label / PageSize];
+void Sweep::accumulate(Label node, double amount) {
+  double *&page = derivatives[node / PageSize];
   if (!page) {
     isDifferentiating =
         isDifferentiating && budget.allows(PageSize * sizeof(double));
@@ -63,10 +64,10 @@ void Sweep::accumulate(Label label, double amount) {
       return;
     page = static_cast<double *>(allocate(PageSize * sizeof(double)));
   }
-  page[label % PageSize] += amount;
+  page[node % PageSize] += amount;
 }
 
-double Sweep::takeDerivative(Label label) {
+double Sweep::takeDerivative() {
   double *page = derivatives[label / PageSize];
   if (!page)
     return 0;
@@ -77,14 +78,10 @@ double Sweep::takeDerivative(Label label) {
 }
 
 double Sweep::step() {
-  if (tape.cursor == tape.chunks.back().begin) {
-    release(tape.cursor, Tape::ChunkSize);
-    tape.chunks.pop_back();
-    tape.cursor = tape.chunks.back().end;
-  }
-  Label label = --tape.next;
-  bool isKept = tape.isKept(label);
-  double derivative = takeDerivative(label);
+  if (cursor == tape.chunks[chunk].begin)
+    cursor = tape.chunks[--chunk].end;
+  bool isKept = tape.isKept(--label);
+  double derivative = takeDerivative();
 
   for (uint16_t tag = 0; !(tag & Tape::FirstEdge);) {
     tag = get<uint16_t>();

@@ -1,5 +1,5 @@
 // The tape: a node for each value that was computed from saved elements, with
-// an edge to each operand. One sweep from its end gives both what must be kept
+// an edge to each operand. A sweep from its end gives both what must be kept
 // and the derivatives.
 //
 // A node is its edges, and its label is its number. An edge is read backwards:
@@ -133,13 +133,13 @@ private:
   Vector<Chunk> chunks;
 };
 
-/// Takes a tape apart from its end.
+/// Reads a tape from its end.
 class Sweep {
 public:
   Sweep(Tape &tape, bool wantsDerivatives);
 
   /// The last node that step() has visited.
-  Label position() const { return tape.next; }
+  Label position() const { return label; }
   /// Visits the node before that, and returns the output's derivative by it.
   /// Whether it is kept is then final.
   double step();
@@ -151,13 +151,16 @@ private:
 
   template <class T> T get() {
     T value;
-    std::memcpy(&value, tape.cursor -= sizeof value, sizeof value);
+    std::memcpy(&value, cursor -= sizeof value, sizeof value);
     return value;
   }
-  void accumulate(Label label, double amount);
-  double takeDerivative(Label label);
+  void accumulate(Label node, double amount);
+  double takeDerivative();
 
   Tape &tape;
+  Label label;
+  size_t chunk;
+  const char *cursor;
   bool isDifferentiating;
   /// Only pages that a visited node refers to are present.
   Vector<double *> derivatives;

@@ -33,14 +33,18 @@ TracedVariable &Variables::note(const restart::ObservedVariable &observed,
 }
 
 void Variables::startTrace(TracedVariable &variable) {
-  if (variable.wholeBecause || variable.count == 0)
-    return;
-  if (!memory.isPrivate({variable.address, variable.bytes()})) {
+  if (!variable.wholeBecause && variable.count != 0 &&
+      !memory.isPrivate({variable.address, variable.bytes()})) {
     variable.wholeBecause = "analysed code does not own its memory";
     variable.culprit = memory.culpritOf(variable.address);
-    return;
   }
+  if (!variable.wholeBecause)
+    labelElements(variable);
+  if (variable.wholeBecause)
+    memory.read(variable.address, variable.bytes());
+}
 
+void Variables::labelElements(TracedVariable &variable) {
   size_t size = restart::sizeOf(variable.type);
   Label labels[Tape::MaxCopies];
   for (uint64_t first = 0; first < variable.count; first += Tape::MaxCopies) {
@@ -95,35 +99,48 @@ bool Variables::makeRoomForDerivatives() {
   return !budget.ranOut;
 }
 
-bool Variables::finishTraces(void (*tick)()) {
-  memory.discard();
-  for (TracedVariable &variable : variables) {
-    variable.isCritical.resize(variable.count, variable.wholeBecause);
-    if (!variable.wholeBecause)
-      variable.culprit = memory.culpritOf(variable.address);
-    for (uint64_t i = 0; variable.bareLabels && i < variable.lastNodes.size();
-         ++i) {
-      if (!tape.isKept(variable.bareLabels + i))
-        continue;
-      tape.keep(variable.lastNodes[i]);
-      if (!variable.wholeBecause)
-        variable.isCritical[i] = true;
-    }
-  }
+void Variables::noteBareLabels(TracedVariable &variable) {
+  for (uint64_t i = 0; i < variable.lastNodes.size(); ++i)
+    if (!variable.needs(i) && tape.isKept(variable.bareLabels + i))
+      variable.isCritical[i] = true;
+}
 
-  Sweep sweep(tape, makeRoomForDerivatives());
-  for (; !starts.empty(); starts.pop_back()) {
-    Start start = starts.back();
-    TracedVariable &variable = variables[start.variable];
-    while (sweep.position() > start.firstLabel) {
-      double derivative = sweep.step();
-      if (sweep.position() % (1 << 24) == 0)
+bool Variables::keepAtEverySave() {
+  for (TracedVariable &variable : variables)
+    variable.isUnsettled = false;
+  auto keep = [&](TracedVariable &variable, uint64_t element, Label label) {
+    if (!variable.needs(element) || tape.isKept(label))
+      return;
+    tape.keep(label);
+    variable.isUnsettled = true;
+  };
+  for (Start start : starts)
+    for (uint32_t i = 0; i < start.count; ++i)
+      keep(variables[start.variable], start.firstElement + i,
+           start.firstLabel + i);
+  for (TracedVariable &variable : variables)
+    for (uint64_t i = 0; i < variable.lastNodes.size(); ++i)
+      keep(variable, i, variable.lastNodes[i]);
+  return std::any_of(variables.begin(), variables.end(),
+                     [](auto &variable) { return variable.isUnsettled; });
+}
+
+bool Variables::sweepTape(bool wantsDerivatives, void (*tick)()) {
+  Sweep sweep(tape, wantsDerivatives);
+  for (auto start = starts.rbegin(); start != starts.rend(); ++start) {
+    TracedVariable &variable = variables[start->variable];
+    while (sweep.position() > start->firstLabel) {
+      Label label = sweep.position() - 1;
+      if (label % (1 << 24) == 0)
         tick();
-      uint64_t offset = sweep.position() - start.firstLabel;
-      if (offset >= start.count || variable.wholeBecause)
+      uint64_t element = start->firstElement + (label - start->firstLabel);
+      bool isElement = label - start->firstLabel < start->count;
+      if (isElement && variable.needs(element))
+        tape.keep(label);
+      double derivative = sweep.step();
+      if (!isElement || variable.wholeBecause)
         continue;
-      uint64_t element = start.firstElement + offset;
-      if (tape.isKept(sweep.position()))
+      if (tape.isKept(label))
         variable.isCritical[element] = true;
       if (!variable.derivatives.empty() &&
           (std::isnan(derivative) ||
@@ -131,18 +148,37 @@ bool Variables::finishTraces(void (*tick)()) {
         variable.derivatives[element] = derivative;
     }
   }
-
-  if (!sweep.hasDerivatives())
-    for (TracedVariable &variable : variables)
-      variable.derivatives.clear();
   return sweep.hasDerivatives();
 }
 
-void Variables::keepAll(const char *reason) {
+bool Variables::finishTraces(void (*tick)()) {
+  memory.discard();
   for (TracedVariable &variable : variables) {
-    variable.wholeBecause = reason;
-    variable.isCritical.assign(variable.count, true);
+    variable.isCritical.resize(variable.count, variable.wholeBecause);
+    if (!variable.wholeBecause)
+      variable.culprit = memory.culpritOf(variable.address);
+    noteBareLabels(variable);
   }
+  keepAtEverySave();
+
+  bool hasDerivatives = sweepTape(makeRoomForDerivatives(), tick);
+  if (!hasDerivatives)
+    for (TracedVariable &variable : variables)
+      variable.derivatives.clear();
+
+  constexpr int MaxSweeps = 16;
+  for (int sweeps = 1; keepAtEverySave(); ++sweeps) {
+    for (TracedVariable &variable : variables)
+      if (sweeps >= MaxSweeps && variable.isUnsettled && !variable.wholeBecause)
+        variable.keepWhole("each element that is kept needs yet another");
+    sweepTape(/*wantsDerivatives=*/false, tick);
+  }
+  return hasDerivatives;
+}
+
+void Variables::keepAll(const char *reason) {
+  for (TracedVariable &variable : variables)
+    variable.keepWhole(reason);
 }
 
 } // namespace ckpt::trace

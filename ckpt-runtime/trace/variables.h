@@ -25,7 +25,16 @@ struct TracedVariable : restart::Variable {
   /// magnitude at any save, and is there only if all of them are known.
   std::vector<bool, Allocator<bool>> isCritical;
   Vector<double> derivatives;
+  /// Whether some save's elements were kept since the last sweep.
+  bool isUnsettled = false;
 
+  bool needs(uint64_t element) const {
+    return wholeBecause || isCritical[element];
+  }
+  void keepWhole(const char *reason) {
+    wholeBecause = reason;
+    isCritical.assign(count, true);
+  }
   bool isFloating() const { return type == CKPT_FLOAT || type == CKPT_DOUBLE; }
 };
 
@@ -56,8 +65,15 @@ private:
     Label firstLabel;
   };
 
+  void labelElements(TracedVariable &variable);
   void labelBare(TracedVariable &variable, uint64_t firstElement);
+  void noteBareLabels(TracedVariable &variable);
   bool makeRoomForDerivatives();
+  /// Returns whether the derivatives were wanted, and fitted.
+  bool sweepTape(bool wantsDerivatives, void (*tick)());
+  /// A restore may read a critical element from any version, so every save must
+  /// hold its true value. Returns whether that calls for another sweep.
+  bool keepAtEverySave();
 
   Tape &tape;
   Memory &memory;
