@@ -41,6 +41,9 @@ uint32_t __ckpt_trace_call(void *callee, const char *name) {
     return false;
   culprit = name;
   Code::Kind kind = callee ? t->code.kindOf(addressOf(callee)) : Code::Analysed;
+  if (kind != Code::Analysed &&
+      !trimStack(t->memory, __builtin_frame_address(0)))
+    return false;
   if (kind == Code::Linked)
     t->memory.escapeNamedGlobals(name);
   else if (kind == Code::Other)

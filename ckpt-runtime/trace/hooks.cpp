@@ -2,6 +2,8 @@
 
 #include "trace/tracer.h"
 
+#include <cerrno>
+
 using namespace ckpt::trace;
 
 extern "C" {
@@ -68,6 +70,8 @@ Label __ckpt_trace_load(void *address, uint64_t size) {
     return NoLabel;
   if (++t->loads % (1 << 22) == 0)
     showProgress();
+  if (size == sizeof errno && t->errors && address == &errno)
+    t->tape.keep(t->errors);
   uintptr_t at = addressOf(address);
   return size == 8   ? t->memory.load(at, 8)
          : size == 4 ? t->memory.load(at, 4)
@@ -88,7 +92,9 @@ void __ckpt_trace_store(void *address, uint64_t size, Label label) {
 
 uint64_t __ckpt_trace_mark() {
   Turn t;
-  return t ? t->memory.localCount() : 0;
+  if (!t || !trimStack(t->memory, __builtin_frame_address(0)))
+    return 0;
+  return t->memory.localCount();
 }
 
 void __ckpt_trace_local(void *address, uint64_t size) {

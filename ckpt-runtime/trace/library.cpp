@@ -12,6 +12,11 @@ void __ckpt_trace_borrow(uint64_t address) {
     t->memory.borrow(address);
 }
 
+void __ckpt_trace_borrow_whole(uint64_t address) {
+  if (Turn t; t)
+    t->memory.borrowWhole(address);
+}
+
 void __ckpt_trace_read(uint64_t address, uint64_t size) {
   if (Turn t; t)
     t->memory.read(address, size);
@@ -36,6 +41,14 @@ void __ckpt_trace_copy(uint64_t to, uint64_t from, uint64_t size) {
 void __ckpt_trace_escape(uint64_t address) {
   if (Turn t; t)
     t->memory.escape(address, "a library that was given its address");
+}
+
+/// A library makes two objects point to each other, so whoever can reach one
+/// can reach both.
+void __ckpt_trace_link(uint64_t first, uint64_t second) {
+  if (Turn t; t && t->memory.isForeign(first) != t->memory.isForeign(second))
+    for (uint64_t object : {first, second})
+      t->memory.escape(object, "code that shares a std::map or std::list");
 }
 
 /// A library only hands \p object to \p function.
@@ -101,9 +114,9 @@ void __ckpt_trace_free(uint64_t address) {
     t->memory.removeBlock(address);
 }
 
-void __ckpt_trace_restore_stack(uint64_t stackPointer) {
+void __ckpt_trace_restore_stack(const void *stackPointer) {
   if (Turn t; t)
-    t->memory.dropLocalsBelow(stackPointer);
+    trimStack(t->memory, stackPointer);
 }
 
 void __ckpt_trace_jump() {
@@ -130,8 +143,12 @@ void __ckpt_trace_switch_stack() { giveUp("the program switched stacks"); }
 
 void __ckpt_trace_fork() { giveUp("the program forked"); }
 
-void __ckpt_trace_observe_flags() {
-  giveUp("the program tests or traps floating-point exceptions");
+void __ckpt_trace_observe_flags() { giveUp(ObservesFlags); }
+
+/// Programs also do this just to set a mode, usually as they start.
+void __ckpt_trace_copy_flags() {
+  if (Turn t; t && t->hasLabels)
+    giveUp(ObservesFlags);
 }
 
 void __ckpt_trace_abandon() {

@@ -85,6 +85,11 @@ void Memory::borrow(uintptr_t address) {
     read(address, object->end() - address);
 }
 
+void Memory::borrowWhole(uintptr_t address) {
+  if (std::optional<Range> object = objectAt(address))
+    read(object->begin, object->size);
+}
+
 void Memory::noteOverwrite(Range range) {
   if (own->openRegions != 0)
     forEachLabel(range, [&](Label label) {
@@ -154,8 +159,9 @@ void Memory::moveBlock(uintptr_t from, Range to) {
   removeBlock(from);
 }
 
-void Memory::addThread() {
+void Memory::addThread(Range stack) {
   threads.push_back(own = new (allocate(sizeof(Thread))) Thread);
+  own->stack = stack;
 }
 
 void Memory::removeThread() {
@@ -176,9 +182,11 @@ void Memory::dropLocals(size_t count) {
     shadow.makeForeign(own->locals.back().begin, own->locals.back().size);
 }
 
+/// A sanitizer may put locals elsewhere than on the stack.
 void Memory::dropLocalsBelow(uintptr_t stackPointer) {
+  Range unused{own->stack.begin, stackPointer - own->stack.begin};
   size_t count = own->locals.size();
-  while (count != 0 && own->locals[count - 1].begin < stackPointer)
+  while (count != 0 && unused.contains(own->locals[count - 1].begin))
     --count;
   dropLocals(count);
 }

@@ -40,6 +40,8 @@ public:
   void read(uintptr_t address, size_t size);
   /// The same, to the end of the object.
   void borrow(uintptr_t address);
+  /// And from its start.
+  void borrowWhole(uintptr_t address);
 
   void addGlobal(Range object, Reach reach);
   void addBlock(Range block);
@@ -47,13 +49,16 @@ public:
   void moveBlock(uintptr_t from, Range to);
 
   /// Locals and regions are those of the calling thread.
-  void addThread();
+  void addThread(Range stack);
   void removeThread();
 
   size_t localCount() const { return own->locals.size(); }
   void addLocal(Range local);
   void dropLocals(size_t count);
   void dropLocalsBelow(uintptr_t stackPointer);
+  bool isOnStack(uintptr_t address) const {
+    return own->stack.contains(address);
+  }
 
   /// Other code gets \p bits, which may be an address. \p culprit names it.
   void escape(uintptr_t bits, const char *culprit);
@@ -66,6 +71,7 @@ public:
   void escapeExposedGlobals();
 
   bool isPrivate(Range range);
+  bool isForeign(uintptr_t address) const { return shadow.isForeign(address); }
   /// Says who got hold of the object at \p address, or returns null.
   const char *culpritOf(uintptr_t address) const;
 
@@ -78,6 +84,7 @@ public:
 
 private:
   struct Thread {
+    Range stack;
     Vector<Range> locals;
     unsigned openRegions = 0;
     /// Depends on all that the open regions have overwritten.

@@ -37,6 +37,13 @@ static void readPath(const char *name, char (&path)[PATH_MAX]) {
     die("cannot write %s '%s': it is a directory", name, text);
 }
 
+static bool isSameFile(const char *one, const char *other) {
+  struct stat a, b;
+  return !std::strcmp(one, other) ||
+         (stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+          a.st_ino == b.st_ino);
+}
+
 static size_t readMemoryLimit() {
   const char *text = setting("CKPT_TRACE_MEMORY");
   if (!text)
@@ -67,6 +74,8 @@ static double readInterval() {
 void Settings::read() {
   readPath("CKPT_MASK", maskPath);
   readPath("CKPT_DERIVATIVES", derivativesPath);
+  if (*maskPath && isSameFile(maskPath, derivativesPath))
+    die("CKPT_DERIVATIVES and CKPT_MASK both name '%s'", maskPath);
   memoryLimit = readMemoryLimit();
   secondsBetweenReports = readInterval();
 }

@@ -29,12 +29,27 @@ void standAside() {
   errno = saved;
 }
 
+Range findStack() {
+  void *begin = nullptr;
+  size_t size = 0;
+  int saved = errno;
+  if (pthread_attr_t own; pthread_getattr_np(pthread_self(), &own) == 0) {
+    pthread_attr_getstack(&own, &begin, &size);
+    pthread_attr_destroy(&own);
+  }
+  errno = saved;
+  return {addressOf(begin), size};
+}
+
 void addThread() {
   isKnown = true;
+  Range stack = findStack();
+  if (stack.size == 0)
+    return giveUp("a thread's stack could not be found");
   pthread_setspecific(atThreadExit, shared);
   tracer = shared;
   if (Turn t; t)
-    t->memory.addThread();
+    t->memory.addThread(stack);
 }
 
 void removeThread(void *) {

@@ -7,6 +7,7 @@
 #include "trace/settings.h"
 
 #include <cerrno>
+#include <cfenv>
 #include <ctime>
 #include <mutex>
 #include <pthread.h>
@@ -69,13 +70,20 @@ void reportIfDue(const char *phase) {
 
 void observe(const restart::Event &event) {
   using restart::Event;
+  static std::atomic<bool> hasWarned;
+  if (!isStarted && !hasWarned.exchange(true))
+    warn("this program was built with --ckpt-analyze only when it was linked, "
+         "so nothing is traced");
   if (!instance || event.kind == Event::Protect || event.kind == Event::Close)
     return;
   noteThread();
+  if (fegetexcept() > 0)
+    giveUp(ObservesFlags);
   std::lock_guard lock(variablesMutex);
   Turn t;
   Pause pause;
   if (t) {
+    t->hasLabels = true;
     t->memory.escapeExposedGlobals();
     if (!t->hasAnalysedMain)
       t->memory.escapeNamedGlobals("'main'");
@@ -177,6 +185,15 @@ void start() {
          "set, so nothing is traced");
   }
   errno = savedErrno;
+}
+
+bool trimStack(Memory &memory, const void *top) {
+  if (!memory.isOnStack(addressOf(top))) {
+    giveUp("the program switched stacks");
+    return false;
+  }
+  memory.dropLocalsBelow(addressOf(top));
+  return true;
 }
 
 void showProgress() { reportIfDue("tracing"); }

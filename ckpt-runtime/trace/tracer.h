@@ -17,10 +17,19 @@ struct Tracer {
   Label errors = NoLabel;
   uint32_t loads = 0;
   bool hasAnalysedMain = false;
+  /// False until the first save or restore.
+  bool hasLabels = false;
 };
+
+constexpr const char *ObservesFlags =
+    "the program tests or traps floating-point exceptions";
 
 /// Does nothing the second time.
 void start();
+
+/// Ends the locals below \p top, such as those of frames that other code has
+/// jumped out of. Gives up, and fails, if other code has switched stacks.
+bool trimStack(Memory &memory, const void *top);
 
 /// Prints a line if it is time to.
 void showProgress();

@@ -6,6 +6,7 @@
 #include "trace/library.h"
 #include "trace/trace.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -126,6 +127,11 @@ public:
           hook::Errno(B, Label);
   }
 
+  void emitAll(ArrayRef<Effect> Effects) {
+    for (const Effect &E : Effects)
+      emit(E);
+  }
+
 private:
   /// For the warning that says why a variable was kept.
   Value *calleeText() {
@@ -177,11 +183,9 @@ private:
         callHook(B, D.OnOtherPointers, Access::Program, B.getVoidTy(),
                  {B.CreatePtrToInt(Argument, B.getInt64Ty())});
     }
-    for (const Effect &E : D.Before)
-      emit(E);
+    emitAll(D.Before);
     L.moveAfter(Call);
-    for (const Effect &E : D.After)
-      emit(E);
+    emitAll(D.After);
   }
 
   void emit(const Effect &E) {
@@ -219,11 +223,23 @@ static bool isKnownAnalysed(const Function *F, const FunctionSet &Traced) {
           (F->isStrongDefinitionForLinker() && F->isDSOLocal()));
 }
 
+static bool formatsErrno(const Value *Argument) {
+  StringRef Text;
+  return Argument->getType()->isPointerTy() &&
+         getConstantStringInfo(Argument, Text) && Text.contains("%m");
+}
+
 void traceCall(CallBase &Call, const FunctionSet &Traced, Labels &L) {
   CallTracer Tracer(Call, L);
+  if (any_of(Call.args(), formatsErrno))
+    Tracer.emitAll({Effect{"read_errno", {}}});
+  const Description *D = describe(Call);
+  if (D && D->IsPartial)
+    Tracer.emitAll(std::exchange(D, nullptr)->Before);
+
   if (Call.isInlineAsm())
     Tracer.traceAssembly();
-  else if (const Description *D = describe(Call))
+  else if (D)
     Tracer.traceDescribed(*D);
   else if (Call.getIntrinsicID() != Intrinsic::not_intrinsic)
     Tracer.traceIntrinsic();

@@ -47,6 +47,8 @@ void parseEffect(StringRef Text, Description &D) {
     D.TheKind = Description::MultiplyAdd;
   } else if (Name == "pure") {
     D.TheKind = Description::Pure;
+  } else if (Name == "unknown") {
+    D.IsPartial = true;
   } else if (Name == "none") {
     D.OnOtherPointers = "";
   } else if (Name == "others") {

@@ -21,6 +21,8 @@ struct Effect {
 struct Description {
   enum Kind { Effects, Math, MultiplyAdd, Pure } TheKind = Effects;
   llvm::StringRef Derivative;
+  /// Whether `Before` is all that is known.
+  bool IsPartial = false;
   std::vector<Effect> Before, After;
   /// The effect on each pointer that no other effect names, unless empty.
   llvm::StringRef OnOtherPointers = "borrow";

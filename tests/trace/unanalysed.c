@@ -1,7 +1,7 @@
 // What other code can reach is kept, and a warning says who can reach it.
 //
 // RUN: %cc -O2 -c %S/Inputs/opaque.c -o %t.o
-// RUN: %S/Inputs/check-mask %t %s -O0,-O2 %cc %t.o
+// RUN: %S/Inputs/check-mask %t %s -O0,-O2 %cc %t.o -lm
 // CHECK: warning: 'early' is kept whole, as it is within reach of 'remember'
 // CHECK: warning: 'indirect' is kept whole, as it is within reach of 'follow'
 // CHECK: warning: 'mapped' is kept whole, as analysed code does not own its memory
@@ -19,6 +19,9 @@
 // RUN: %{run} signal %{check} -DWHY="a signal handler ran"
 // RUN: %{run} fork %{check} -DWHY="the program forked"
 // RUN: %{run} exceptions %{check} -DWHY="the program tests or traps floating-point exceptions"
+// RUN: %{run} mode %{check} -DWHY="the program tests or traps floating-point exceptions"
+// RUN: %{run} invalid %{check} -DWHY="the program tests or traps floating-point exceptions"
+// RUN: %{run} context %{check} -DWHY="the program switched stacks"
 // ALL: warning: the mask keeps every element, as [[WHY]]
 // ALL: 'passed' keeps 4 of 4 elements
 
@@ -30,7 +33,8 @@
 #include <unistd.h>
 
 void remember(const double *data), ignore(double value);
-void on_other_thread(void *(*function)(void *));
+void on_other_thread(void *(*function)(void *)), trap_invalid(void);
+void on_other_stack(void (*function)(void));
 double recall(void), follow(double *const *pointer), read_named(void);
 
 double named[4];
@@ -39,11 +43,19 @@ static double early[4], passed[4];
 static void *run(void *argument) { return printf("%g\n", passed[0]), argument; }
 static void handle(int number) { (void)number, run(NULL); }
 
+static void run_with_local(void) {
+  double local[1];
+  run(local);
+}
+
 int main(int argc, char **argv) {
   double *indirect = calloc(4, sizeof *indirect);
   double *mapped = mmap(NULL, 4096, PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   remember(early);
+  // Before the first save, no flag can depend on an element.
+  fenv_t environment;
+  fegetenv(&environment);
   open_store(argc, argv);
   PROTECT(early, CKPT_DOUBLE);
   PROTECT_AS("indirect", indirect, 4, CKPT_DOUBLE);
@@ -66,6 +78,15 @@ int main(int argc, char **argv) {
     return fork() < 0;
   case 'e':
     return fetestexcept(FE_INVALID);
+  case 'm':
+    return fegetenv(&environment);
+  case 'i':
+    trap_invalid();
+    SAVE(2);
+    return 0;
+  case 'c':
+    on_other_stack(run_with_local);
+    return 0;
   default:
     return 0;
   }

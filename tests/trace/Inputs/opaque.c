@@ -1,5 +1,8 @@
 /* Built without --ckpt-analyze. */
+#define _GNU_SOURCE
+#include <fenv.h>
 #include <pthread.h>
+#include <ucontext.h>
 
 extern double named[4];
 static const double *remembered;
@@ -15,3 +18,15 @@ void on_other_thread(void *(*function)(void *)) {
   pthread_create(&thread, NULL, function, NULL);
   pthread_join(thread, NULL);
 }
+
+void on_other_stack(void (*function)(void)) {
+  static char stack[1 << 18];
+  ucontext_t own, other;
+  getcontext(&other);
+  other.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+  other.uc_link = &own;
+  makecontext(&other, function, 0);
+  swapcontext(&own, &other);
+}
+
+void trap_invalid(void) { feenableexcept(FE_INVALID); }
