@@ -101,6 +101,35 @@ Span allocationAround(const void *pointer) {
   return found ? spanOf(*found) : Span();
 }
 
+/// Each execution would add to what the last one left there.
+void checkSureWrites(const Footprint &footprint, const Spans &outputs) {
+  for (Span span : without(footprint.surelyWritten, outputs))
+    if (Span whole = allocationAround(span.data());
+        whole.bytes() && common({whole}, outputs).empty())
+      throw Error(Status::invalid_argument,
+                  "the kernel writes an allocation that holds no output; does "
+                  "a pointer lie outside its array, or an index run past it?");
+}
+
+/// What is reached through a pointer that lies in another allocation, as
+/// `array - 1` may.
+Spans foreignSpans(const Footprint &footprint) {
+  Spans foreign;
+  for (auto [pointer, reached] : footprint.offsets)
+    if (common({reached}, {allocationAround(pointer)}).empty())
+      append(foreign, common({reached}, {allocationAround(reached.data())}));
+  return foreign;
+}
+
+/// Whether a pointer whose reach is not known lies past the start of its
+/// allocation, and so may be meant for the next.
+bool mayBeForeign(const Footprint::Reach &reach) {
+  return std::any_of(reach.anywhereFrom.begin(), reach.anywhereFrom.end(),
+                     [](const void *pointer) {
+                       return allocationAround(pointer).data() != pointer;
+                     });
+}
+
 /// Items of a clause.
 struct Items {
   const abi::Output *first = nullptr;
@@ -289,10 +318,15 @@ Extents extentsOf(const abi::Launch &launch, const Options &options) {
   const abi::Kernel *kernel = findKernel(launch.kernel);
   Footprint footprint = kernel && kernel->nodes ? footprintOf(*kernel, launch)
                                                 : wholeFootprint(launch);
-  Spans variables = variablesReadBy(kernel);
+  checkSureWrites(footprint, spansOf(outputs));
+  Spans variables = variablesReadBy(kernel), foreign = foreignSpans(footprint);
+  extents.hasDoubtfulPointer = !foreign.empty() ||
+                               mayBeForeign(footprint.reads) ||
+                               mayBeForeign(footprint.writes);
   if (checking() != Checking::none) {
     extents.watched = inputsOf(launch, footprint);
     append(extents.watched, variables);
+    append(extents.watched, foreign);
     // No vote sees a stray store that misses the footprint.
     append(extents.watched, spansOf(outputs));
   }

@@ -18,6 +18,8 @@ struct Extents {
   Spans overwritten;
   /// Whether an output was cut into the rows of its footprint.
   bool hasRows = false;
+  /// Whether a pointer argument may serve for an allocation that it is not in.
+  bool hasDoubtfulPointer = false;
 };
 
 /// What CKPT_GPU_CHECK_INPUTS asks for.

@@ -70,8 +70,8 @@ Span spanOf(Interval bytes) {
 }
 
 /// Returns false if the access may be anywhere.
-bool evaluate(const abi::Access &access, Evaluator evaluator, Spans &reached,
-              Spans &surelyWritten) {
+bool evaluate(const abi::Access &access, const char *pointer,
+              Evaluator evaluator, Spans &reached, Footprint &footprint) {
   if (!access.address)
     return false;
   if (!evaluator.assume(access.given))
@@ -84,9 +84,12 @@ bool evaluate(const abi::Access &access, Evaluator evaluator, Spans &reached,
     return false;
   for (Interval row : rowsOf(system, address, access.bytes))
     reached.push_back(spanOf(row));
+  if (!spanOf(hull).holds(pointer))
+    footprint.offsets.push_back({pointer, spanOf(hull)});
   if (access.kind == abi::Access::SureWrite && evaluator.isComplete())
     if (std::optional<Interval> all = system.denseRange(address, access.bytes))
-      surelyWritten.push_back(spanOf({all->low, all->high + access.bytes - 1}));
+      footprint.surelyWritten.push_back(
+          spanOf({all->low, all->high + access.bytes - 1}));
   return true;
 }
 
@@ -111,8 +114,8 @@ Footprint footprintOf(const abi::Kernel &kernel, const abi::Launch &launch) {
     if (!pointer || std::find(lost.begin(), lost.end(), pointer) != lost.end())
       continue;
     try {
-      if (!evaluate(access, Evaluator(kernel.nodes, launch), reach.spans,
-                    footprint.surelyWritten))
+      if (!evaluate(access, pointer, Evaluator(kernel.nodes, launch),
+                    reach.spans, footprint))
         lost.push_back(pointer);
     } catch (const TooComplex &) {
       lost.push_back(pointer);

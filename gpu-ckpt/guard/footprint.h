@@ -16,6 +16,13 @@ struct Footprint {
   } reads, writes;
   /// Each of these bytes is written.
   Spans surelyWritten;
+
+  /// All that one access may reach, if that leaves out its pointer.
+  struct Offset {
+    const void *pointer;
+    Span reached;
+  };
+  std::vector<Offset> offsets;
 };
 
 /// Needs only the grid, block and arguments of `launch`.

@@ -19,10 +19,10 @@ namespace {
 /// A kernel may read around an output, where a copy holds nothing, or into it
 /// from a pointer outside. Neither can happen if each output is a whole
 /// allocation, and each pointer clearly belongs to one allocation.
-bool canOverlap(const abi::Launch &launch, const std::vector<Output> &outputs) {
-  if (!launch.canRedirect)
+bool canOverlap(const abi::Launch &launch, const Extents &extents) {
+  if (!launch.canRedirect || extents.hasDoubtfulPointer)
     return false;
-  Layout layout(outputs);
+  Layout layout(extents.outputs);
   std::vector<bool> isReached(layout.ranges.size());
   for (size_t i = 0; i < launch.slotCount; ++i) {
     char *pointer =
@@ -105,7 +105,7 @@ bool guardLaunch(const abi::Launch &launch, Failure &failure) {
   bool captured = isCapturing(options.stream);
   checkOptions(options, work);
   Extents extents = extentsOf(launch, options);
-  options.overlap = canOverlap(launch, extents.outputs);
+  options.overlap = canOverlap(launch, extents);
 
   if (!captured) {
     runBlocking(extents, work, options, failure.report);

@@ -1,0 +1,86 @@
+// Where allocations lie side by side, a pointer that is just outside its array
+// lies in a neighbour. The guard must not take that for the array.
+// REQUIRES: cuda
+// RUN: %cuda %s -o %t && env CKPT_HOST_LAYOUT=packed %t
+
+#include "check.h"
+
+#include <algorithm>
+#include <ckpt/gpu.hpp>
+#include <utility>
+
+using namespace ckpt::gpu;
+
+constexpr int Count = 128;
+
+__global__ void increment(int *p, int first) { ++p[first + int(threadIdx.x)]; }
+
+__global__ void incrementIf(int *p, int first, const int *flags) {
+  if (flags[threadIdx.x])
+    ++p[first + int(threadIdx.x)];
+}
+
+__global__ void copyFromOne(int *to, const int *from) {
+  to[threadIdx.x] = from[threadIdx.x + 1];
+}
+
+__global__ void gatherFromOne(int *to, const int *from, const int *indices) {
+  to[threadIdx.x] = from[indices[threadIdx.x] + 1];
+}
+
+static Status status = Status::ok;
+static std::string message;
+
+static bool was(Status expected) {
+  return std::exchange(status, Status::ok) == expected;
+}
+
+/// The host executor lets the host reach device memory.
+static int *filled(int value) {
+  int *array = nullptr;
+  CHECK(cudaMalloc(&array, Count * sizeof *array) == cudaSuccess);
+  std::fill_n(array, Count, value);
+  return array;
+}
+
+static bool holds(const int *array, int value) {
+  return std::count(array, array + Count, value) == Count;
+}
+
+int main() {
+  set_failure_handler([](const Failure &f) {
+    status = f.report.status;
+    message = f.report.message;
+  });
+  int *a = filled(1), *b = filled(2), *zeros = filled(0);
+  CHECK(b == a + Count && zeros == b + Count);
+
+  // A write that is sure is refused before the launch.
+#pragma redundant
+  increment<<<1, Count>>>(b - 1, 1);
+  CHECK(message.find("holds no output") != std::string::npos);
+  CHECK(was(Status::invalid_argument) && holds(b, 2));
+#pragma redundant
+  increment<<<1, Count>>>(b + Count, -Count);
+  CHECK(was(Status::invalid_argument) && holds(b, 2));
+#pragma redundant
+  increment<<<1, Count>>>(b + 1, -1);
+  CHECK(was(Status::ok) && holds(b, 3));
+
+  // A pointer that lies in an output does not follow that to its copies.
+#pragma redundant
+  copyFromOne<<<1, Count>>>(a, b - 1);
+  CHECK(was(Status::ok) && holds(a, 3) && counters().corrected == 0);
+  std::fill_n(a, Count, 1);
+#pragma redundant
+  gatherFromOne<<<1, Count>>>(a, b - 1, zeros);
+  CHECK(was(Status::ok) && holds(a, 3) && counters().corrected == 0);
+
+  // Any other write is a failure only if it happens.
+#pragma redundant
+  incrementIf<<<1, Count>>>(b - 1, 1, zeros);
+  CHECK(was(Status::ok) && holds(b, 3));
+#pragma redundant
+  incrementIf<<<1, Count>>>(b - 1, 1, a);
+  CHECK(was(Status::input_damaged));
+}
