@@ -5,8 +5,8 @@
 #include <csetjmp>
 #include <csignal>
 #include <cstdio>
+#include <memory>
 #include <mutex>
-#include <vector>
 
 namespace ckpt::host {
 namespace {
@@ -49,18 +49,20 @@ public:
     stack_t stack;
     if (sigaltstack(nullptr, &stack) != 0 || !(stack.ss_flags & SS_DISABLE))
       return;
-    bytes.resize(256 << 10);
-    stack = {bytes.data(), 0, bytes.size()};
+    // To fill it would count as time in the thread's first kernel.
+    bytes.reset(new char[Size]);
+    stack = {bytes.get(), 0, Size};
     sigaltstack(&stack, nullptr);
   }
   ~SignalStack() {
     stack_t none = {nullptr, SS_DISABLE, 0};
-    if (!bytes.empty())
+    if (bytes)
       sigaltstack(&none, nullptr);
   }
 
 private:
-  std::vector<char> bytes;
+  static constexpr size_t Size = 256 << 10;
+  std::unique_ptr<char[]> bytes;
 };
 
 } // namespace
