@@ -103,10 +103,17 @@ PlannedKernels matchPlan(Module &M, ArrayRef<PlanEntry> Plan,
     Proof.setInitializer(Constant::getNullValue(Proof.getValueType()));
     Proof.setConstant(true);
     Proof.setLinkage(GlobalValue::WeakAnyLinkage);
-    for (const Stub &S : Kernels.stubs())
-      if (is_contained(Meant, S.Writes.Kernel) &&
-          Planned.try_emplace(&S, &Entry).second)
+    for (const Stub &S : Kernels.stubs()) {
+      if (!is_contained(Meant, S.Writes.Kernel))
+        continue;
+      auto [First, IsNew] = Planned.try_emplace(&S, &Entry);
+      if (IsNew)
         checkInferable(S, Kernels, Sites);
+      else if (First->second->IsTmr != Entry.IsTmr ||
+               First->second->Tolerance != Entry.Tolerance)
+        warnOfPlan(M.getContext(), "gives '" + S.kernelName() +
+                                       "' two guards; the first is used");
+    }
   }
   if (!Missing.empty() && isPartOfExecutable(M, Kernels))
     requireAtLinkTime(M, Missing);

@@ -5,12 +5,14 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 #include <cmath>
+#include <set>
 
 using namespace llvm;
 
@@ -47,7 +49,26 @@ static bool fromJSON(const json::Value &V, PlanEntry &Entry, json::Path Path) {
   return false;
 }
 
-static Expected<std::vector<PlanEntry>> parsePlan() {
+void warnOfPlan(LLVMContext &Context, const Twine &Problem) {
+  Context.diagnose(DiagnosticInfoGeneric(
+      "the plan '" + PlanPath + "' " + Problem, DS_Warning));
+}
+
+/// A field that is misspelt would leave a kernel with the default.
+static void warnOfUnknownFields(LLVMContext &Context,
+                                const json::Array &Kernels) {
+  std::set<std::string> Unknown;
+  for (const json::Value &Kernel : Kernels)
+    for (const auto &Field : *Kernel.getAsObject())
+      Unknown.insert(Field.first.str());
+  for (const char *Known : {"name", "symbol", "file", "mode", "tolerance"})
+    Unknown.erase(Known);
+  for (const std::string &Key : Unknown)
+    warnOfPlan(Context, "gives a kernel the unknown field '" + Key +
+                            "', which is ignored");
+}
+
+static Expected<std::vector<PlanEntry>> parsePlan(LLVMContext &Context) {
   auto File = MemoryBuffer::getFile(PlanPath);
   if (!File)
     return errorCodeToError(File.getError());
@@ -75,13 +96,14 @@ static Expected<std::vector<PlanEntry>> parsePlan() {
   std::vector<PlanEntry> Entries;
   if (!Fields.map("kernels", Entries))
     return Root.getError();
+  warnOfUnknownFields(Context, *Whole->getAsObject()->getArray("kernels"));
   return Entries;
 }
 
 std::vector<PlanEntry> readPlan(LLVMContext &Context) {
   if (PlanPath.getNumOccurrences() == 0)
     return {};
-  Expected<std::vector<PlanEntry>> Entries = parsePlan();
+  Expected<std::vector<PlanEntry>> Entries = parsePlan(Context);
   if (Entries)
     return std::move(*Entries);
   Context.emitError("cannot use the plan '" + PlanPath +

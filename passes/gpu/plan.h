@@ -21,6 +21,9 @@ struct PlanEntry {
 /// Empty if there is no plan, or after reporting an error.
 std::vector<PlanEntry> readPlan(llvm::LLVMContext &Context);
 
+/// \p Problem follows the plan's name.
+void warnOfPlan(llvm::LLVMContext &Context, const llvm::Twine &Problem);
+
 } // namespace ckpt
 
 #endif

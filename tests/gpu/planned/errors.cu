@@ -18,6 +18,12 @@
 // RUN: echo '{"kernels": [{"name": "indirect"}]}' > %t.json
 // RUN: not %cuda --ckpt-plan=%t.json -c %s -o %t.o 2>&1 | FileCheck %s
 
+// What a plan says in vain gets a warning.
+// RUN: echo '{"kernels": [{"name": "direct", "mdoe": "tmr"}, {"name": "direct()", "mode": "tmr"}]}' > %t.json
+// RUN: ckpt-c++ --ckpt-gpu=host --ckpt-plan=%t.json -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=VAIN
+// VAIN: warning: the plan '{{.*}}' gives a kernel the unknown field 'mdoe'
+// VAIN: warning: the plan '{{.*}}' gives 'direct' two guards; the first is used
+
 // For a GPU, a launch that cannot be guarded is checked when it is made.
 // RUN: echo '{"kernels": [{"name": "direct"}]}' > %t.json
 // RUN: ckpt-c++ -DCOOPERATIVE --ckpt-plan=%t.json %s -o %t
