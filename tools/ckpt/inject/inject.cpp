@@ -13,6 +13,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Threading.h"
 #include "llvm/Support/WithColor.h"
@@ -152,9 +153,10 @@ static Times limitFor(const Settings &S, const Survey &Baseline) {
   if (S.Limit)
     return {*S.Limit, INFINITY};
   // Under a permanent fault each block is instrumented, and one lane is slow.
+  // Otherwise each fault may cost a guard one more execution, instrumented.
   auto Ample = [&](double Times::*Clock) {
     return 10 * (Baseline.End.Took.*Clock) +
-           (Permanent ? 20 : 2) * (Baseline.Counting.*Clock);
+           (Permanent ? 20 : 1 + Faults) * (Baseline.Counting.*Clock);
   };
   // CPU time does not grow with the machine's load, so it can be kept tight.
   return {5 + Ample(&Times::Wall),
@@ -218,6 +220,9 @@ static Results describe(const Settings &S, const Survey &Baseline) {
   constexpr const char *ModelNames[] = {"single", "double", "random", "zero"};
   Results Campaign;
   Campaign.Command = Command;
+  for (const char *Name : {"CKPT_GPU_CHECK_INPUTS", "CKPT_HOST_LAYOUT"})
+    if (const char *Value = getenv(Name); Value && *Value)
+      Campaign.Environment.push_back(Name + ("=" + std::string(Value)));
   Campaign.Device = Baseline.Device;
   Campaign.Backend = Baseline.isOnHost() ? "host" : "cuda";
   Campaign.Model = ModelNames[unsigned(S.Kind.Model)];
@@ -229,13 +234,19 @@ static Results describe(const Settings &S, const Survey &Baseline) {
   return Campaign;
 }
 
+static std::string hashOfFile(StringRef Path) {
+  auto File = MemoryBuffer::getFile(Path);
+  return File ? utohexstr(xxh3_64bits((*File)->getBuffer())) : "";
+}
+
 /// All that the outcome of a seed depends on.
-static json::Object fingerprint(const Results &Campaign, const Survey &Baseline,
-                                const Runner &R) {
+static json::Object fingerprint(const Settings &S, const Results &Campaign,
+                                const Survey &Baseline, const Runner &R) {
   json::Object Fields = std::move(*toJSON(Campaign).getAsObject());
-  auto Program = MemoryBuffer::getFile(R.programPath());
-  Fields["program"] =
-      Program ? utohexstr(xxh3_64bits((*Program)->getBuffer())) : "";
+  Fields.erase("caveats");
+  Fields["program"] = hashOfFile(R.programPath());
+  Fields["input"] = hashOfFile(Input);
+  Fields["timeout"] = S.Limit;
   Fields["output"] = Check.empty() ? json::Value(Baseline.Digest) : nullptr;
   std::set<std::string> Ids;
   for (const SurveyedKernel &Kernel : Baseline.Kernels)
@@ -252,9 +263,9 @@ static Error campaign(const Settings &S, Survey &Baseline,
   Results Campaign = describe(S, Baseline);
   bool IsFile =
       Json != "-" && (!sys::fs::exists(Json) || sys::fs::is_regular_file(Json));
-  Expected<Journal> Finished =
-      Journal::open(IsFile ? Json + ".partial" : "",
-                    fingerprint(Campaign, Baseline, Runners.front()), Restart);
+  Expected<Journal> Finished = Journal::open(
+      IsFile ? Json + ".partial" : "",
+      fingerprint(S, Campaign, Baseline, Runners.front()), Restart);
   if (!Finished)
     return Finished.takeError();
 
@@ -282,6 +293,14 @@ static Error campaign(const Settings &S, Survey &Baseline,
           << "' never fired, and their runs are not counted; its threads' work "
              "varies from run to run\n";
   }
+  Campaign.Caveats = Baseline.Caveats;
+  size_t Own = count_if(Baseline.Kernels,
+                        [](auto &Kernel) { return !Kernel.BelongsToGuard; });
+  if (size_t Struck = Campaign.Kernels.size(); Struck && Struck < Own)
+    Campaign.Caveats.push_back(
+        formatv("only {0} of the program's {1} kernels got faults, and rates "
+                "and times leave out the others",
+                Struck, Own));
   if (Error Unwritten = writeJson(Json, toJSON(Campaign)))
     return Unwritten;
   Finished->discard();

@@ -24,8 +24,9 @@ static Error checkHeader(StringRef Line, const json::Value &Wanted) {
     return makeError("it has version " + Twine(Written) + " of " +
                      JournalFormat + ", and this ckpt reads up to " +
                      Twine(JournalVersion));
+  // Earlier releases wrote fewer fields.
   for (const auto &[Key, Value] : *Wanted.getAsObject())
-    if (const json::Value *Old = Found->get(Key); !Old || *Old != Value)
+    if (const json::Value *Old = Found->get(Key); Old && *Old != Value)
       return makeError(
           "it is from an unfinished campaign that differs in its " + Key.str() +
           "; finish that one, or give --restart");

@@ -65,6 +65,10 @@ struct KernelResult {
 
 struct Results {
   std::vector<std::string> Command;
+  /// The variables that change what a fault does, as NAME=value.
+  std::vector<std::string> Environment;
+  /// Reasons to doubt the figures, which go wherever those do.
+  std::vector<std::string> Caveats;
   std::string Backend, Device, Model, Judge;
   uint64_t Seed = 0, FaultsPerRun = 1;
   bool IsPermanent = false, AreIndependent = false;

@@ -71,6 +71,8 @@ json::Value toJSON(const Results &Campaign) {
       {"format", Format},
       {"version", Version},
       {"command", json::Array(map_range(Campaign.Command, text))},
+      {"environment", json::Array(map_range(Campaign.Environment, text))},
+      {"caveats", json::Array(map_range(Campaign.Caveats, text))},
       {"backend", Campaign.Backend},
       {"device", text(Campaign.Device)},
       {"model", Campaign.Model},
@@ -224,6 +226,8 @@ static Expected<Results> interpret(const json::Value &Value) {
   In.require("kernels", Out.Kernels);
   In.accept("guard_kernels", Out.GuardKernels);
   In.accept("command", Out.Command);
+  In.accept("environment", Out.Environment);
+  In.accept("caveats", Out.Caveats);
   In.accept("backend", Out.Backend);
   In.accept("device", Out.Device);
   In.accept("model", Out.Model);

@@ -2,11 +2,13 @@
 
 #include "subcommand.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace llvm;
+namespace fs = std::filesystem;
 using ckpt::inject::KernelRecord;
 using ckpt::inject::Query;
 using ckpt::inject::Task;
@@ -48,6 +50,27 @@ static void shortenNames(MutableArrayRef<SurveyedKernel> Kernels) {
 static void keepLeast(std::optional<double> &Least,
                       const KernelRecord &Record) {
   Least = std::min<double>(Least.value_or(INFINITY), Record.nanoseconds * 1e-9);
+}
+
+using WriteTimes = std::map<std::string, fs::file_time_type>;
+
+/// Of the current folder's files, but for the journals of other campaigns.
+static WriteTimes writeTimes() {
+  WriteTimes Files;
+  std::error_code Problem, Ignored;
+  for (fs::directory_iterator Entry(".", Problem), End;
+       !Problem && Entry != End; Entry.increment(Problem))
+    if (Entry->is_regular_file(Ignored) &&
+        Entry->path().extension() != ".partial")
+      Files[Entry->path().filename()] = Entry->last_write_time(Ignored);
+  return Files;
+}
+
+void Survey::addCaveat(const std::string &Text) {
+  if (is_contained(Caveats, Text))
+    return;
+  WithColor::warning(errs(), "ckpt") << Text << "\n";
+  Caveats.push_back(Text);
 }
 
 SurveyedKernel &Survey::kernelOf(const KernelRecord &Record) {
@@ -119,6 +142,10 @@ Error Survey::timeOnce(Runner &R, Times Limit, bool IsFirst) {
     if (End.Status)
       WithColor::warning(errs(), "ckpt")
           << "a fault-free run " << End.describe() << "\n";
+    if (Program->Outputs.empty() && Program->Check.empty() &&
+        R.standardOutput().empty())
+      addCaveat("the program prints nothing, so a wrong result counts as "
+                "masked; print the result, or judge by --output or --check");
   }
   if (Ended->Status != End.Status)
     return makeError("two fault-free runs differ: one " + End.describe() +
@@ -199,15 +226,28 @@ Expected<Survey> Survey::take(const Subject &Program,
                               Times Limit) {
   Survey Self(Program);
   auto Start = std::chrono::steady_clock::now();
-  for (unsigned Index = 0; Index < Repeats; ++Index)
+  WriteTimes Before = writeTimes(), AfterFirst;
+  for (unsigned Index = 0; Index < Repeats; ++Index) {
     if (Error Problem = Self.timeOnce(Runners[Index % 2], Limit, Index == 0))
       return Problem;
+    if (Index == 0)
+      AfterFirst = writeTimes();
+  }
   // That time includes the checks.
   std::chrono::duration<double> Taken =
       std::chrono::steady_clock::now() - Start;
   Self.CheckLimit.Wall = 10 + 10 * Taken.count() / Repeats;
   if (Error Problem = Self.count(Runners.front()))
     return Problem;
+  // A file that changed only once may be someone else's work.
+  std::vector<std::string> Shared;
+  for (const auto &[Name, Time] : writeTimes())
+    if (AfterFirst[Name] != Before[Name] && AfterFirst[Name] != Time)
+      Shared.push_back("'" + Name + "'");
+  if (!Shared.empty())
+    Self.addCaveat("the program seems to write " + join(Shared, ", ") +
+                   ", which all runs share and faulty ones will damage; name "
+                   "each file that it writes with --output");
   Self.estimateMissingTimes();
   shortenNames(Self.Kernels);
   return Self;
@@ -247,6 +287,12 @@ Expected<bool> Survey::rehearseOnce(Runner &R, bool IsTmr) {
         << ", so the cost of guards is unknown\n";
     return false;
   }
+  Expected<bool> Right = isRight(R);
+  if (!Right)
+    return Right.takeError();
+  if (!*Right)
+    addCaveat("guards change the program's output with no fault, as when a "
+              "kernel prints; check the output of a build with a plan");
   for (auto [Kernel, Record] : zip(Kernels, Channel->kernels())) {
     if (Record.guardedLaunches < Record.launches)
       Kernel.IsGuardable = false;

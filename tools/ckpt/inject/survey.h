@@ -29,6 +29,9 @@ public:
   /// Whether the last run of \p R has written the right thing.
   llvm::Expected<bool> isRight(Runner &R) const;
 
+  /// Warns the user, once, and keeps \p Text for the results.
+  void addCaveat(const std::string &Text);
+
   bool isOnHost() const { return Device == "ckpt host executor"; }
 
   /// In the order of their first launches.
@@ -38,6 +41,7 @@ public:
   Times Counting; ///< Of the instrumented run.
   std::vector<std::string> Digest;
   uint64_t Dissents = 0, Failures = 0;
+  std::vector<std::string> Caveats;
 
 private:
   explicit Survey(const Subject &Program) : Program(&Program) {}

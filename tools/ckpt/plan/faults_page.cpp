@@ -15,6 +15,8 @@ using namespace llvm;
 namespace ckpt::tool {
 
 constexpr size_t MaxLines = 20, MaxPlans = 12;
+/// Of a plan's number in the chart.
+constexpr double LabelSize = 20;
 
 static std::string interval(const Estimate &Rate) {
   return formatShare(Rate.Low) + " to " + formatShare(Rate.High);
@@ -135,15 +137,23 @@ static json::Value frontierChart(ArrayRef<KernelResult> Kernels) {
       continue;
     Corners.push_back(json::Object{{"x", LastX = AtX}, {"y", LastY = AtY}});
   }
+  std::optional<std::pair<double, double>> LastLabel;
   size_t Shown = std::min(Frontier.size(), MaxPlans);
   for (size_t Number = 0; Number < Shown; ++Number) {
     const Choice &C = Frontier[Number * (Frontier.size() - 1) / (Shown - 1)];
     json::Array Names;
     for (unsigned Index : C.Kernels.set_bits())
       Names.push_back(json::Object{{"name", Kernels[Index].label()}});
+    double AtX = X.at(Options.slowdown(C)), AtY = Y.at(Options.sdcLeft(C));
+    bool HasRoom =
+        !LastLabel ||
+        std::hypot(AtX - LastLabel->first, AtY - LastLabel->second) > LabelSize;
+    if (HasRoom)
+      LastLabel = {AtX, AtY};
     Plans.push_back(json::Object{{"number", Number},
-                                 {"x", X.at(Options.slowdown(C))},
-                                 {"y", Y.at(Options.sdcLeft(C))},
+                                 {"x", AtX},
+                                 {"y", AtY},
+                                 {"labelled", HasRoom},
                                  {"slowdown", formatShare(Options.slowdown(C))},
                                  {"left", formatShare(Options.sdcLeft(C))},
                                  {"names", std::move(Names)}});
@@ -180,6 +190,11 @@ Expected<std::string> reportFaults(StringRef Path) {
   Estimate Overall = overallSDC(Campaign->Kernels, Exposure::Results);
   json::Array Lines = vulnerableLines(Campaign->Kernels, Overall.Value);
   bool HasLines = !Lines.empty();
+  json::Array Caveats;
+  for (const std::string &Text : Campaign->Caveats)
+    Caveats.push_back(json::Object{{"text", Text}});
+  std::vector<std::string> Words = Campaign->Environment;
+  append_range(Words, Campaign->Command);
   StringRef Program =
       Campaign->Command.empty() ? "a program" : StringRef(Campaign->Command[0]);
   return renderPage(
@@ -187,7 +202,8 @@ Expected<std::string> reportFaults(StringRef Path) {
       json::Object{
           {"title", ("Faults in " + sys::path::filename(Program)).str()},
           {"source", Campaign->source()},
-          {"command", orFalse(join(Campaign->Command, " "))},
+          {"command", orFalse(join(Words, " "))},
+          {"caveats", std::move(Caveats)},
           {"model", orFalse(Campaign->Model)},
           {"judge", orFalse(Campaign->Judge)},
           {"seed", utostr(Campaign->Seed)},
@@ -199,7 +215,8 @@ Expected<std::string> reportFaults(StringRef Path) {
           {"overall", formatShare(Overall.Value)},
           {"overall_interval", interval(Overall)},
           {"tables", std::move(Tables)},
-          {"frontier", frontierChart(Campaign->Kernels)},
+          {"frontier",
+           Campaign->IsPermanent ? false : frontierChart(Campaign->Kernels)},
           {"has_lines", HasLines},
           {"lines", std::move(Lines)}});
 }

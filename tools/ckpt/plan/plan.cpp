@@ -105,6 +105,8 @@ static Choice worstKernels(const TradeOff &Options,
 }
 
 static void warnOfGaps(const Results &Campaign, const TradeOff &Options) {
+  for (const std::string &Caveat : Campaign.Caveats)
+    warning() << "in the campaign, " << Caveat << "\n";
   if (!Campaign.Kernels.front().Seconds)
     warning() << "'" << Input
               << "' has no times, so all kernels are taken to be as long\n";
@@ -172,6 +174,10 @@ static Expected<ExitStatus> run() {
   ArrayRef<KernelResult> Kernels = Campaign->Kernels;
   if (Kernels.empty())
     return makeError("'" + Input + "' has only the guard's own kernels");
+  if (Campaign->IsPermanent)
+    return makeError("'" + Input +
+                     "' has permanent faults, which no guard sees; plan from a "
+                     "campaign without --permanent");
 
   TradeOff Options(Kernels, ExposedBy, GuardMode == Mode::TMR);
   warnOfGaps(*Campaign, Options);

@@ -34,6 +34,8 @@ __global__ void endless(unsigned long long end, unsigned *data) {
   *data = value;
 }
 
+__global__ void chatty() { printf("a line for each execution\n"); }
+
 static int runsSoFar() {
   FILE *file = std::fopen("runs", "a");
   std::fputc('.', file);
@@ -58,6 +60,8 @@ int main(int argc, char **argv) {
     endless<<<1, 1>>>(50, data);
   else
     fragile<<<1, Count>>>(data);
+  if (mode == "chatty")
+    chatty<<<1, 1>>>();
   // Once the survey is over, the kernel is no longer launched.
   if (mode != "fickle" || runsSoFar() < 14)
     idle<<<1, Count>>>(unseen);
