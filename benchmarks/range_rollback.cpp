@@ -45,7 +45,7 @@ double timeCopy(Words &words, Words &saved) {
 int main() {
   std::printf("%10s %14s %14s %7s\n", "KiB", "rollback (us)", "memcpy (us)",
               "ratio");
-  for (size_t kib : {64, 1 << 10, 16 << 10, 256 << 10}) {
+  for (size_t kib : {64, 1 << 10, 16 << 10, 64 << 10, 256 << 10}) {
     Words words(kib * 1024 / sizeof(unsigned));
     std::iota(words.begin(), words.end(), 0);
     const Words original = words;

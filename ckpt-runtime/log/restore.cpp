@@ -6,6 +6,10 @@
 
 #include <iterator>
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 namespace ckpt::rt {
 namespace {
 
@@ -46,13 +50,42 @@ template <class Vector>
                                                  size_t size) {
   restoreLinesAs<Vector32>(target, old, size);
 }
+
+/// A range this long does not stay in the cache, so reading it costs as much
+/// again as writing it.
+constexpr size_t MinStreamed = size_t(32) << 20;
+
+/// Reads a page only as far as its first difference, and writes the rest of it
+/// past the cache.
+[[gnu::target("avx2")]] void streamLines(char *target, const char *old,
+                                         size_t size) {
+  for (const char *end = old + size; old != end;) {
+    size_t inPage = PageSize - reinterpret_cast<uintptr_t>(target) % PageSize;
+    const char *pageEnd = old + std::min<size_t>(inPage, end - old);
+    __builtin_prefetch(target + inPage);
+    bool differs = false;
+    for (__m256i was, is; old != pageEnd;
+         old += sizeof was, target += sizeof was) {
+      __builtin_prefetch(old + PageSize, 0, 2);
+      __builtin_memcpy(&was, old, sizeof was);
+      if (!differs) {
+        __builtin_memcpy(&is, target, sizeof is);
+        differs = !_mm256_testz_si256(was ^ is, was ^ is);
+      }
+      if (differs)
+        _mm256_stream_si256(reinterpret_cast<__m256i *>(target), was);
+    }
+  }
+  _mm_sfence();
+}
 #endif
 
 void restoreLines(uintptr_t address, const char *old, size_t size) {
   auto *target = reinterpret_cast<char *>(address);
 #ifdef __x86_64__
   if (size > 4 * LineSize && __builtin_cpu_supports("avx2"))
-    return restoreLinesWithAvx(target, old, size);
+    return size < MinStreamed ? restoreLinesWithAvx(target, old, size)
+                              : streamLines(target, old, size);
 #endif
   restoreLinesAs<Vector16>(target, old, size);
 }

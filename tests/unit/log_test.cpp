@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <numeric>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <vector>
@@ -70,6 +71,25 @@ TEST(Log, DoesNotWriteWhatHasNotChanged) {
   __ckpt_rollback(nullptr);
   EXPECT_EQ(pages[PageSize - 1], 0);
   munmap(pages, 2 * PageSize);
+}
+
+TEST(Log, RestoresARangeLargerThanTheCache) {
+  constexpr size_t Pages = 9000, Size = Pages * PageSize;
+  auto *bytes = static_cast<char *>(mmap(nullptr, Size, PROT_READ | PROT_WRITE,
+                                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  std::iota(bytes, bytes + Size, uint8_t(0));
+  const std::string before(bytes, Size);
+  mprotect(bytes + PageSize, PageSize, PROT_READ);
+  __ckpt_begin();
+  __ckpt_backup(bytes + 100, Size - 300);
+  bytes[100]++, bytes[200]++, bytes[Size - 201]++;
+  for (size_t page = 2; page < Pages - 1; ++page) {
+    bytes[page * PageSize + page % PageSize]++;
+    bytes[page * PageSize + page * 7 % PageSize]++;
+  }
+  __ckpt_rollback(nullptr);
+  EXPECT_TRUE(std::string_view(bytes, Size) == before);
+  munmap(bytes, Size);
 }
 
 TEST(Log, ForgetsAnObjectAcrossCompaction) {
