@@ -22,15 +22,24 @@ char *restoreWritten(const char *begin, char *end, const Hulls &exempt);
     return end;
   const size_t places = free.size() - 7;
   const uint64_t firstOfFour = makeHeader(free.begin, abi::WrittenTag + 4);
-  for (; end != begin; end -= abi::shortRecordSize(8)) {
+  constexpr size_t RecordSize = abi::shortRecordSize(8);
+  for (; end != begin; end -= RecordSize) {
     uint64_t place = load(end - 8) - firstOfFour;
-    if (__builtin_expect(place < places, true))
-      store(reinterpret_cast<void *>(free.begin + place),
-            load<uint32_t>(end - 16));
-    else if (uint64_t ofEight = place - makeHeader(0, 4); ofEight < places)
-      store(reinterpret_cast<void *>(free.begin + ofEight), load(end - 16));
-    else
+    if (place >= places)
       break;
+    store(reinterpret_cast<void *>(free.begin + place),
+          load<uint32_t>(end - RecordSize));
+  }
+  // Where sizes are mixed, a branch on them would often be mispredicted.
+  for (; end != begin; end -= RecordSize) {
+    uint64_t header = load(end - 8) - firstOfFour;
+    uint64_t place = header & ~makeHeader(0, 4);
+    if (place >= places)
+      break;
+    auto *target = reinterpret_cast<char *>(free.begin + place);
+    size_t lastHalf = header >> abi::TagShift;
+    store(target, load<uint32_t>(end - RecordSize));
+    store(target + lastHalf, load<uint32_t>(end - RecordSize + lastHalf));
   }
   return end;
 }
