@@ -26,9 +26,48 @@ static bool mayHaveLostItsMask(const LoadInst &Load) {
                                                   CanBeNull, CanBeFreed) != 0;
 }
 
+static unsigned laneCount(const Value &V) {
+  auto *Vector = dyn_cast<FixedVectorType>(V.getType());
+  return Vector ? Vector->getNumElements() : 0;
+}
+
+/// The lanes of \p V that are sure to be wanted.
+static APInt wantedLanes(const Value &V, unsigned Depth = 0) {
+  constexpr unsigned MaxDepth = 8;
+  unsigned Count = laneCount(V);
+  APInt Wanted(Count, 0);
+  for (const Use &U : V.uses()) {
+    const User &By = *U.getUser();
+    if (auto *Shuffle = dyn_cast<ShuffleVectorInst>(&By)) {
+      for (int Taken : Shuffle->getShuffleMask())
+        if (unsigned Lane = Taken - U.getOperandNo() * Count; Lane < Count)
+          Wanted.setBit(Lane);
+    } else if (isa<ExtractElementInst>(By)) {
+      if (auto *Lane = dyn_cast<ConstantInt>(By.getOperand(1));
+          Lane && Lane->getValue().ult(Count))
+        Wanted.setBit(Lane->getZExtValue());
+    } else if (isa<StoreInst, PHINode>(By) ||
+               (isa<CallInst>(By) && laneCount(By) == 0) ||
+               (isa<BitCastInst>(By) && V.getType()->isIntOrIntVectorTy(1))) {
+      Wanted.setAllBits();
+    } else if (laneCount(By) == Count && Depth < MaxDepth) {
+      Wanted |= wantedLanes(By, Depth + 1);
+    }
+    if (Wanted.isAllOnes())
+      break;
+  }
+  return Wanted;
+}
+
+/// The vectorisers also keep the group when they read strided elements with one
+/// wide load, and drop the lanes between.
+static bool mayHaveGaps(const LoadInst &Load) {
+  return laneCount(Load) != 0 && !wantedLanes(Load).isAllOnes();
+}
+
 bool isSourceRead(const LoadInst &Load) {
   return Load.hasMetadata(LLVMContext::MD_access_group) &&
-         !mayHaveLostItsMask(Load);
+         !mayHaveLostItsMask(Load) && !mayHaveGaps(Load);
 }
 
 } // namespace ckpt

@@ -188,6 +188,13 @@ LOOP(strided) {
   for (int i = 0; i < n; i += 2)
     a[i] = 0;
 }
+/* One wide load serves these, and reads the odd elements too. */
+LOOP(strided_and_read) {
+  typedef float __attribute__((may_alias)) Real;
+  Real *reals = (Real *)a;
+  for (long i = 0; i < (n + 1) / 2; i++)
+    reals[2 * i] = reals[2 * i] * 3 + 1;
+}
 LOOP(conditional_unread) {
   for (int i = 0; i < n; i++)
     if (opaque(i) % 2 == 0)
@@ -330,6 +337,7 @@ int main(void) {
   for (size_t i = 0; i < sizeof dense / sizeof *dense; i++)
     check(dense[i], 1);
   check(strided, 2);
+  check(strided_and_read, 2);
   check(conditional_unread, 2);
   check(tiles_with_gaps, 2);
   check(scattered_then_perhaps_read, 2);
