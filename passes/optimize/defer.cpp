@@ -42,8 +42,8 @@ using namespace llvm;
 namespace ckpt {
 namespace {
 
-/// Each opening holds the code for each backup that may be waiting.
-constexpr unsigned MaxWaiting = 8, MaxOpenings = 6;
+/// Each opening and commit holds a copy of each backup that may be waiting.
+constexpr unsigned MaxWaiting = 8, MaxOpenings = 6, MaxCopies = 20;
 constexpr double MinChanceOfNeverOpening = 0.2;
 
 struct Plan {
@@ -75,6 +75,8 @@ public:
     SmallVector<Plan, 1> Chosen;
     for (Plan &P : make_second_range(Plans))
       if (P.Openings.size() <= MaxOpenings &&
+          P.Waiting.size() * (P.Openings.size() + P.Commits.size()) <=
+              MaxCopies &&
           chanceOfNeverOpening(P) >= MinChanceOfNeverOpening)
         Chosen.push_back(std::move(P));
     return Chosen;
