@@ -50,7 +50,7 @@ endforeach()
 
 find_package(MPI QUIET COMPONENTS C)
 if(MPI_C_FOUND)
-  add_library(ckpt_mpi STATIC mpi.c)
+  add_library(ckpt_mpi STATIC mpi/group.c)
   target_link_libraries(ckpt_mpi PUBLIC MPI::MPI_C ckpt_headers PRIVATE ckpt_warnings)
   install(TARGETS ckpt_mpi DESTINATION lib)
 else()
