@@ -2,7 +2,8 @@
 #ifndef CKPT_RUNTIME_RESTART_STORE_THREAD_H
 #define CKPT_RUNTIME_RESTART_STORE_THREAD_H
 
-#include <csignal>
+#include "support/signals_blocked.h"
+
 #include <pthread.h>
 #include <utility>
 
@@ -22,12 +23,11 @@ public:
       (static_cast<Object *>(argument)->*Method)();
       return nullptr;
     };
-    // The program's signal handlers must not run on our thread.
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    isRunning = pthread_create(&handle, nullptr, work, &object) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    {
+      // The program's signal handlers must not run on our thread.
+      rt::SignalsBlocked blocked;
+      isRunning = pthread_create(&handle, nullptr, work, &object) == 0;
+    }
     if (!isRunning)
       work(&object);
   }
