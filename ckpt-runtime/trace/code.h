@@ -35,6 +35,19 @@ public:
                                          : Other;
   }
 
+  /// \p function hides a shared library's function of the same name.
+  void addReplacement(uintptr_t function) {
+    if (!contains(replacements, function))
+      replacements.push_back({function, 1});
+  }
+
+  /// Whether \p function, which has the name of a library's, is the program's.
+  bool isNamesake(uintptr_t function) const {
+    Kind kind = kindOf(function);
+    return kind == Analysed ||
+           (kind == Linked && contains(replacements, function));
+  }
+
 private:
   static bool contains(const Vector<Range> &ranges, uintptr_t address) {
     for (Range range : ranges)
@@ -43,7 +56,7 @@ private:
     return false;
   }
 
-  Vector<Range> sections, segments;
+  Vector<Range> sections, segments, replacements;
 };
 
 } // namespace ckpt::trace

@@ -6,6 +6,7 @@ target_sources(CkptPasses PRIVATE
   labels.cpp
   library.cpp
   locals.cpp
+  namesakes.cpp
   register.cpp
   trace.cpp
   values.cpp)

@@ -135,9 +135,8 @@ public:
 private:
   /// For the warning that says why a variable was kept.
   Value *calleeText() {
-    StringRef Name = isa<GlobalValue>(Call.getCalledOperand())
-                         ? Call.getCalledOperand()->getName()
-                         : "";
+    const Value *Callee = namedCallee(Call);
+    StringRef Name = isa<GlobalValue>(Callee) ? Callee->getName() : "";
     std::string Symbol = ("ckpt.callee." + Name).str();
     if (Value *Known = Call.getModule()->getNamedGlobal(Symbol))
       return Known;
@@ -230,6 +229,8 @@ static bool formatsErrno(const Value *Argument) {
 }
 
 void traceCall(CallBase &Call, const FunctionSet &Traced, Labels &L) {
+  if (hook::Namesake.isCalledBy(Call))
+    return;
   CallTracer Tracer(Call, L);
   if (any_of(Call.args(), formatsErrno))
     Tracer.emitAll({Effect{"read_errno", {}}});

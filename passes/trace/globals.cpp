@@ -96,6 +96,7 @@ void announceModule(Module &M, const FunctionSet &Traced) {
       Address = B.CreateThreadLocalAddress(GV);
     hook::Global(B, Address, Size, uint64_t(HowReached));
   }
+  announceDescribed(B, Traced);
   B.CreateRetVoid();
   appendToGlobalCtors(M, Constructor, /*Priority=*/1);
 }

@@ -9,6 +9,8 @@
 
 namespace ckpt::trace {
 
+constexpr llvm::StringLiteral HookPrefix = "__ckpt_trace_";
+
 /// Whether a hook looks at the program's memory, or only at the tracer's.
 enum class Access { Tracer, Program };
 
@@ -20,7 +22,7 @@ inline llvm::Value *callHook(llvm::IRBuilderBase &B, const llvm::Twine &Name,
     Types.push_back(Argument->getType());
   llvm::CallInst *Call = B.CreateCall(
       B.GetInsertBlock()->getModule()->getOrInsertFunction(
-          ("__ckpt_trace_" + Name).str(),
+          (HookPrefix + Name).str(),
           llvm::FunctionType::get(Result, Types, /*isVarArg=*/false)),
       Arguments);
   Call->setDoesNotThrow();
@@ -41,6 +43,11 @@ struct Hook<Result(Parameters...)> {
   llvm::Value *operator()(llvm::IRBuilderBase &B, Arguments... Given) const {
     return callHook(B, Name, Touches, typeOf<Result>(B),
                     {valueOf(typeOf<Parameters>(B), Given)...});
+  }
+
+  bool isCalledBy(const llvm::CallBase &Call) const {
+    llvm::StringRef Callee = Call.getCalledOperand()->getName();
+    return Callee.consume_front(HookPrefix) && Callee == Name;
   }
 
 private:
@@ -71,6 +78,8 @@ namespace hook {
 // NOLINTEND(bugprone-macro-parentheses)
 CKPT_HOOK(Module, module, Program);
 CKPT_HOOK(Global, global, Program);
+CKPT_HOOK(Described, described, Program);
+CKPT_HOOK(Namesake, namesake, Tracer);
 CKPT_HOOK(Linear, linear, Tracer);
 CKPT_HOOK(Depend, depend, Tracer);
 CKPT_HOOK(Mix, mix, Tracer);

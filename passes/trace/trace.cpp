@@ -65,6 +65,7 @@ static void splitNormalEdges(Function &F) {
 static void traceFunction(Function &F, const FunctionSet &Traced) {
   EliminateUnreachableBlocks(F);
   promoteLocals(F);
+  divertNamesakes(F);
   splitNormalEdges(F);
 
   SmallVector<Instruction *> Original;

@@ -5,6 +5,7 @@
 #include "passes.h"
 
 #include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Instructions.h"
 
 namespace ckpt {
@@ -21,6 +22,14 @@ using FunctionSet = llvm::SmallPtrSetImpl<const llvm::Function *>;
 
 /// Adds a constructor that tells the runtime of the module's code and globals.
 void announceModule(llvm::Module &M, const FunctionSet &Traced);
+
+/// Has each call that library.calls describes ask first whether the callee is
+/// the program's own, and if so call it through a pointer.
+void divertNamesakes(llvm::Function &F);
+/// Tells the runtime, at \p B, which functions it will be asked about.
+void announceDescribed(llvm::IRBuilderBase &B, const FunctionSet &Traced);
+/// The function that \p Call names, even if it has been diverted.
+const llvm::Value *namedCallee(const llvm::CallBase &Call);
 
 /// Turns into values the locals that need no address.
 void promoteLocals(llvm::Function &F);
