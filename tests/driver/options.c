@@ -32,6 +32,13 @@
 // RUN:   ckpt-cc -Werror $job 2>&1 | count 0 || exit; done
 // RUN: ckpt-cc -v 2>/dev/null && ckpt-cc "a b.o" && ./a.out
 //
+// A changed table or plan makes a build system compile again.
+// RUN: touch my.effects && ckpt-cc --ckpt-effects=my.effects --ckpt-plan=plan.json -MM %s | FileCheck %s -check-prefix=DEPENDS
+// DEPENDS: options.o: my.effects plan.json
+//
+// The profiler's calls write nothing that a rollback has to undo.
+// RUN: ckpt-cc -O2 -fprofile-generate -I%cases %S/../run/writes.c -o %t && %t
+//
 // A C program does not need the C++ library, and gets no debug information that it did not ask for.
 // RUN: llvm-readelf -d a.out | not grep libstdc++
 // RUN: llvm-readelf -S "a b.o" | not grep debug

@@ -28,13 +28,20 @@ std::string checkedPassList(const std::string &list) {
   return checked;
 }
 
+/// An option that names a file which the passes read, and so -MD should list.
+Arguments inputOption(const std::string &option, const std::string &path) {
+  Arguments arguments = pluginOption(option + path);
+  append(arguments, {"-Xclang", "-fdepfile-entry=" + path});
+  return arguments;
+}
+
 Arguments translate(const std::string &option) {
   if (std::optional<std::string> list = after("--ckpt-passes=", option))
     return pluginOption("-ckpt-passes=" + checkedPassList(*list));
   if (std::optional<std::string> path = after("--ckpt-effects=", option))
-    return pluginOption("-ckpt-effects=" + *path);
+    return inputOption("-ckpt-effects=", *path);
   if (std::optional<std::string> path = after("--ckpt-plan=", option))
-    return pluginOption("-ckpt-plan=" + *path);
+    return inputOption("-ckpt-plan=", *path);
   if (isOneOf(option, {"--ckpt-analyze", "--ckpt-census", "--ckpt-rewind",
                        "--ckpt-verify"}))
     return pluginOption(option.substr(1));
