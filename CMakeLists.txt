@@ -53,7 +53,7 @@ if(CKPT_BUILD_TESTS)
 endif()
 
 install(FILES LICENSE README.md DESTINATION share/doc/ckpt)
-install(DIRECTORY docs DESTINATION share/doc/ckpt)
+install(DIRECTORY docs examples DESTINATION share/doc/ckpt PATTERN CMakeLists.txt EXCLUDE)
 include(cmake/Packages.cmake)
 if(CKPT_IS_TOP_LEVEL)
   include(cmake/Debian.cmake)
