@@ -39,13 +39,13 @@ add_library(CkptPasses MODULE
   prepare/cleanup_paths.cpp
   prepare/destructors.cpp
   prepare/lower_regions.cpp
-  prepare/markers.cpp
   prepare/prepare.cpp
   prepare/region_flow.cpp
   prepare/region_locals.cpp
   prepare/region_shape.cpp
   prepare/rewind.cpp
   prepare/split_variants.cpp
+  support/diagnostics.cpp
   support/exposure.cpp
   support/image_tables.cpp
   support/open_regions.cpp

@@ -9,7 +9,7 @@
 #include "gpu/apply_plan.h"
 
 #include "gpu/pragma_check.h"
-#include "prepare/markers.h"
+#include "support/diagnostics.h"
 #include "support/runtime.h"
 
 #include "llvm/ADT/StringExtras.h"

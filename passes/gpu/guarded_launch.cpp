@@ -17,7 +17,7 @@
 
 #include "gpu/guarded_launch.h"
 
-#include "prepare/markers.h"
+#include "support/diagnostics.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"

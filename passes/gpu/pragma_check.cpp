@@ -6,7 +6,7 @@
 
 #include "gpu/pragma_check.h"
 
-#include "prepare/markers.h"
+#include "support/diagnostics.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"

@@ -1,5 +1,4 @@
-// The calls that start_ckpt() and try_commit() expand to, and errors about
-// them.
+// The calls that start_ckpt() and try_commit() expand to.
 #ifndef CKPT_PASSES_PREPARE_MARKERS_H
 #define CKPT_PASSES_PREPARE_MARKERS_H
 
@@ -20,14 +19,6 @@ inline bool isStartMarker(const llvm::Value &V) {
 inline bool isCommitMarker(const llvm::Value &V) {
   return calleeName(V) == CommitMarker;
 }
-
-/// "file:line" of a marker. It is known without debug information.
-std::string placeOf(const llvm::CallBase &Marker);
-
-/// Reports a compile error at \p At. If that has no source location, the error
-/// gives the one of \p Marker.
-void reportError(const llvm::Instruction &At, const llvm::CallBase *Marker,
-                 const llvm::Twine &Message);
 
 } // namespace ckpt
 

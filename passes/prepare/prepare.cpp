@@ -10,6 +10,7 @@
 #include "prepare/lower_regions.h"
 #include "prepare/markers.h"
 #include "prepare/rewind.h"
+#include "support/diagnostics.h"
 #include "support/exposure.h"
 #include "support/llvm_compat.h"
 #include "support/source_reads.h"

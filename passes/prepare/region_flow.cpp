@@ -1,6 +1,7 @@
 #include "prepare/region_flow.h"
 
 #include "prepare/markers.h"
+#include "support/diagnostics.h"
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/IR/IntrinsicInst.h"

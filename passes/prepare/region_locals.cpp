@@ -2,6 +2,7 @@
 
 #include "prepare/destructors.h"
 #include "prepare/markers.h"
+#include "support/diagnostics.h"
 
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/IntrinsicInst.h"

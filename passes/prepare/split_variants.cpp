@@ -1,6 +1,7 @@
 #include "prepare/split_variants.h"
 
 #include "prepare/markers.h"
+#include "support/diagnostics.h"
 
 #include "llvm/IR/CFG.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"

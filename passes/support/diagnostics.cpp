@@ -1,7 +1,8 @@
-#include "prepare/markers.h"
+#include "support/diagnostics.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/Module.h"
 
 using namespace llvm;
 
