@@ -30,15 +30,6 @@ static StringRef symbolOf(const Function &F) {
   return GlobalValue::dropLLVMManglingEscape(F.getName());
 }
 
-/// Null unless \p U is a described call that may reach the program's own code.
-static const Description *describeDoubtful(const User &U) {
-  auto *Call = dyn_cast<CallBase>(&U);
-  const Description *D = Call ? describe(*Call) : nullptr;
-  if (!D || Call->hasFnAttr(Attribute::ReturnsTwice))
-    return nullptr;
-  return mayBeUsersName(symbolOf(*Call->getCalledFunction())) ? D : nullptr;
-}
-
 /// The C library itself calls a replacement for one of these, which must
 /// therefore keep its meaning.
 static bool isAllocator(const Description &D) {
@@ -47,12 +38,19 @@ static bool isAllocator(const Description &D) {
   });
 }
 
+/// Whether \p U is a described call that may reach the program's own code.
+static bool isDoubtful(const User &U) {
+  auto *Call = dyn_cast<CallBase>(&U);
+  const Description *D = Call ? describe(*Call) : nullptr;
+  return D && !isAllocator(*D) && !Call->hasFnAttr(Attribute::ReturnsTwice) &&
+         mayBeUsersName(symbolOf(*Call->getCalledFunction()));
+}
+
 void announceDescribed(IRBuilderBase &B, const FunctionSet &Traced) {
   for (Function &F : *B.GetInsertBlock()->getModule()) {
     auto NeedsAnnouncing = [&](const User *U) {
-      const Description *D = describeDoubtful(*U);
       auto *Call = dyn_cast<CallBase>(U);
-      return D && !isAllocator(*D) && Call->getCalledFunction() == &F &&
+      return isDoubtful(*U) && Call->getCalledFunction() == &F &&
              Traced.contains(Call->getFunction());
     };
     if (any_of(F.users(), NeedsAnnouncing))
@@ -81,7 +79,7 @@ static void divert(CallBase &Call) {
 
 void divertNamesakes(Function &F) {
   for (Instruction *I : to_vector(make_pointer_range(instructions(F))))
-    if (describeDoubtful(*I))
+    if (isDoubtful(*I))
       divert(cast<CallBase>(*I));
 }
 
