@@ -15,6 +15,7 @@
 #include "passes.h"
 #include "support/backup.h"
 #include "support/llvm_compat.h"
+#include "support/source_reads.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
@@ -211,6 +212,8 @@ PreservedAnalyses ForeseePass::run(Function &F, FunctionAnalysisManager &FAM) {
   PreservedAnalyses Kept = LoopSimplifyPass().run(F, FAM);
   FAM.invalidate(F, Kept);
   foresee(F, FAM);
+  unmarkConditionalReads(FAM.getResult<LoopAnalysis>(F),
+                         FAM.getResult<DominatorTreeAnalysis>(F));
   Kept.intersect(PreservedAnalyses::allInSet<CFGAnalyses>());
   return Kept;
 }

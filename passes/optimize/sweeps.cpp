@@ -44,6 +44,17 @@ int64_t strideIn(const Loop &L, const SCEV *Base, ScalarEvolution &SE) {
              : 0;
 }
 
+/// Whether \p V is what a variable of \p L starts as.
+static bool isCarriedInto(const Value &V, const Loop &L, unsigned Depth = 0) {
+  // Vectorising and unrolling put a phi before what is left of a loop.
+  constexpr unsigned MaxDepth = 3;
+  return any_of(V.users(), [&](const User *U) {
+    auto *Phi = dyn_cast<PHINode>(U);
+    return Phi && (Phi->getParent() == L.getHeader() ||
+                   (Depth < MaxDepth && isCarriedInto(*Phi, L, Depth + 1)));
+  });
+}
+
 bool isAccessedOnEntry(const Loop &L, const SCEV *Base, Span Bytes,
                        bool IsCarried, const DominatorTree &DT,
                        ScalarEvolution &SE) {
@@ -54,8 +65,8 @@ bool isAccessedOnEntry(const Loop &L, const SCEV *Base, Span Bytes,
     for (Instruction &I : reverse(*Dominator)) {
       if (!canBackUpBefore(I))
         return false;
-      if (std::optional<Access> A = Access::of(
-              I, SE, IsCarried && any_of(I.users(), IsaPred<PHINode>));
+      if (std::optional<Access> A =
+              Access::of(I, SE, IsCarried && isCarriedInto(I, L));
           A && A->At.Base == Base && A->span().contains(Bytes))
         return true;
     }

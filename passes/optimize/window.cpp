@@ -27,6 +27,8 @@
 #include "support/llvm_compat.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/LoopIterator.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -68,6 +70,13 @@ static bool isWorthCopying(const Loop &L) {
          });
 }
 
+/// An inner cycle with two entries does not count as a loop.
+static bool hasInnerCycle(Loop &L, const LoopInfo &LI) {
+  LoopBlocksRPO Order(&L);
+  Order.perform(&LI);
+  return !L.isInnermost() || containsIrreducibleCFG<BasicBlock *>(Order, LI);
+}
+
 /// Returns the loop's one backup. Neighbours in one block, as for a swap, are
 /// merged to make it one.
 static std::optional<Backup> soleBackup(const Loop &L, HoistContext &Context) {
@@ -107,7 +116,7 @@ static const SCEVAddRecExpr *pathOf(Backup Element, const Loop &L,
 
 Expected<Window> Window::prepare(Loop &L, HoistContext &Context) {
   std::optional<Backup> Element =
-      L.isInnermost() ? soleBackup(L, Context) : std::nullopt;
+      hasInnerCycle(L, Context.LI) ? std::nullopt : soleBackup(L, Context);
   if (!Element)
     return createStringError(
         "the loop's length is not known, and it has other backups or loops");

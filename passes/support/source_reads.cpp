@@ -1,6 +1,7 @@
 #include "support/source_reads.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
@@ -16,8 +17,29 @@ void markSourceReads(Module &M) {
         I.setMetadata(LLVMContext::MD_access_group, Group);
 }
 
-/// The vectoriser keeps the group when it drops a load's condition, which it
-/// does only within an object whose size it knows.
+/// On a function in which the groups cannot be trusted.
+constexpr const char *MaySpeculateAttribute = "ckpt-may-speculate";
+
+void unmarkConditionalReads(LoopInfo &LI, const DominatorTree &DT) {
+  for (Loop *L : LI.getLoopsInPreorder()) {
+    BasicBlock *Latch = L->getLoopLatch();
+    if (!L->isInnermost() || !Latch)
+      continue;
+    // Such a loop needs its groups to be vectorised.
+    bool IsParallel = L->isAnnotatedParallel();
+    for (BasicBlock *BB : L->blocks())
+      if (!DT.dominates(BB, Latch))
+        for (Instruction &Load : make_filter_range(*BB, IsaPred<LoadInst>)) {
+          if (IsParallel)
+            BB->getParent()->addFnAttr(MaySpeculateAttribute);
+          else
+            Load.setMetadata(LLVMContext::MD_access_group, nullptr);
+        }
+  }
+}
+
+/// The vectoriser also keeps the group when it reads lanes beyond a loop's
+/// exit, which it does only within an object whose size it knows.
 static bool mayHaveLostItsMask(const LoadInst &Load) {
   bool CanBeNull, CanBeFreed;
   return Load.getType()->isVectorTy() &&
@@ -67,6 +89,7 @@ static bool mayHaveGaps(const LoadInst &Load) {
 
 bool isSourceRead(const LoadInst &Load) {
   return Load.hasMetadata(LLVMContext::MD_access_group) &&
+         !Load.getFunction()->hasFnAttribute(MaySpeculateAttribute) &&
          !mayHaveLostItsMask(Load) && !mayHaveGaps(Load);
 }
 

@@ -5,11 +5,16 @@
 #ifndef CKPT_PASSES_SUPPORT_SOURCE_READS_H
 #define CKPT_PASSES_SUPPORT_SOURCE_READS_H
 
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Instructions.h"
 
 namespace ckpt {
 
 void markSourceReads(llvm::Module &M);
+
+/// The loop vectoriser may drop a load's condition and keep its group. So this
+/// comes before it.
+void unmarkConditionalReads(llvm::LoopInfo &LI, const llvm::DominatorTree &DT);
 
 /// Whether the program as written reads these bytes whenever \p Load runs.
 bool isSourceRead(const llvm::LoadInst &Load);

@@ -134,6 +134,24 @@ LOOP(index_wraps_before_a_far_limit) {
     a[(unsigned char)(200 + i)] = 0;
   upwards(a, n);
 }
+/* An iteration may store twice, and may leave before its store or after it. */
+int zeros[Size];
+LOOP(irreducible) {
+  if (n == 0)
+    return;
+  for (int left = 2 * n, *zero = zeros;; a++, zero++) {
+    if (*zero & 1)
+      goto test;
+  store:
+    *a += 1;
+    if (left-- % 2)
+      continue;
+  test:
+    if (left * left < *zero + 2)
+      break;
+    goto store;
+  }
+}
 LOOP(twice) {
   shift_up_to_the_count(a + n / 2, n - n / 2);
   exit_after_store(a, n);
@@ -259,12 +277,43 @@ static NOINLINE void count_wanted(int n) {
       cells[i]++;
 }
 
+/* Its loads lose their condition, and yet stay scalar. */
+static NOINLINE void take_wanted(int n) {
+#pragma clang loop vectorize_width(1) interleave_count(2)
+  for (int i = 0; i < 256; i++)
+    if (wanted[i])
+      n += cells[i], cells[i] = 1;
+  sum = n;
+}
+
+static NOINLINE void take_wanted_in_parallel(int n) {
+#pragma clang loop vectorize(assume_safety) vectorize_width(1)                 \
+    interleave_count(2)
+  for (int i = 0; i < 256; i++)
+    if (wanted[i])
+      n += cells[i], cells[i] = 1;
+  sum = n;
+}
+
+/* The first loop keeps a cell in a register that lies just behind the second
+   loop's sweep. */
+static NOINLINE void count_then_shift(int n) {
+  for (int i = 0; i < 256; i++)
+    if (wanted[i] > 1)
+      cells[1] = cells[1] * n + i;
+#pragma clang loop vectorize(disable) unroll(disable)
+  for (int i = 2; i < 256; i++)
+    if (cells[i] > n)
+      cells[i - 1] = 0;
+}
+
 CKPT_UNTRACKED static void write_unwanted(void) { total = cells[1] = Theirs; }
 
-static void speculated_loads(void) {
+static void speculated_loads(void (*loop)(int)) {
+  total = cells[1] = 0;
   wanted[opaque(0)] = opaque(1);
   start_ckpt();
-  count_wanted(opaque(256));
+  loop(opaque(256));
   write_unwanted();
   try_commit(false);
   CHECK(total == Theirs && cells[0] == 0 && cells[1] == Theirs);
@@ -304,7 +353,10 @@ static void read_after_a_wait(void) {
 }
 
 int main(void) {
-  speculated_loads();
+  speculated_loads(count_wanted);
+  speculated_loads(take_wanted);
+  speculated_loads(take_wanted_in_parallel);
+  speculated_loads(count_then_shift);
   read_after_a_wait();
   char *pages =
       mmap(NULL, 5 * 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -330,6 +382,7 @@ int main(void) {
                    rise_by_swaps,
                    counted_by_a_search,
                    index_wraps_before_a_far_limit,
+                   irreducible,
                    twice,
                    scattered_then_read,
                    scattered_beyond_what_is_read,
