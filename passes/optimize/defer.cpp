@@ -262,11 +262,19 @@ void expectFewRetries(Function &F, FunctionAnalysisManager &FAM) {
   FAM.invalidate(F, Kept);
 }
 
+/// A region notes the stack pointer when it opens, and again after each of
+/// these. The passes that tidy a deferred region may move one past such a note.
+bool growsStack(const Instruction &I) {
+  auto *Local = dyn_cast<AllocaInst>(&I);
+  return Local && !Local->isStaticAlloca();
+}
+
 } // namespace
 
 bool deferRegions(Function &F, FunctionAnalysisManager &FAM) {
   if (isTwin(F) || F.hasOptNone() || F.callsFunctionThatReturnsTwice() ||
-      isSanitized(F) || none_of(instructions(F), rt::isBegin))
+      isSanitized(F) || none_of(instructions(F), rt::isBegin) ||
+      any_of(instructions(F), growsStack))
     return false;
   FAM.invalidate(F, LoopSimplifyPass().run(F, FAM));
   expectFewRetries(F, FAM);

@@ -101,8 +101,8 @@ private:
              any_of(Object->users(), [&](const User *U) {
                auto *Birth = dyn_cast<CallInst>(U);
                return Birth && beginsLife(*Birth, *Object) &&
-                      Regions.inSameRegion(*Birth, *B.call()) &&
-                      DT.dominates(Birth, B.call());
+                      DT.dominates(Birth, B.call()) &&
+                      Regions.shareLog(*Birth, *B.call(), DT);
              });
     });
   }
@@ -122,7 +122,8 @@ private:
     StoreInst *Store = B.soleStore();
     if (!Store || !Store->isSimple())
       return false;
-    MemoryLocation Location = MemoryLocation::get(Store);
+    // A store of another type may have reused the bytes meanwhile.
+    MemoryLocation Location = MemoryLocation::get(Store).getWithoutAATags();
     Instruction *I = B.call();
     for (unsigned Steps = 0; Steps < SearchLimit; ++Steps) {
       BasicBlock *Before = I->getParent()->getUniquePredecessor();

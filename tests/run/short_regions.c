@@ -6,6 +6,7 @@
 
 #include <signal.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 static union {
   uint64_t whole;
@@ -72,6 +73,37 @@ static NOINLINE void leaves_a_loop(int is_wanted, int ok) {
   try_commit(ok);
 }
 
+NOINLINE void fill(char *bytes, int size) { memset(bytes, opaque(0x55), size); }
+
+/* The array must be made before the runtime notes how deep the stack is. */
+NOINLINE void grows_the_stack(int size, int is_used, int ok) {
+  start_ckpt();
+  last++;
+  if (__builtin_expect(size > 0, 0)) {
+    char bytes[size];
+    if (is_used)
+      fill(bytes, size);
+  }
+  try_commit(ok);
+}
+
+/* The last store looks like one of the value that is there already. */
+NOINLINE void changes_type(int *whole, float *real, int ok) {
+  int before = *whole;
+  *real = 2;
+  start_ckpt();
+  *whole = before;
+  try_commit(ok);
+}
+
+static void reused_as_another_type(void) {
+  void *block = calloc(1, 4);
+  void (*volatile call)(int *, float *, int) = changes_type;
+  call(block, block, 0);
+  CHECK(*(float *)block == 2);
+  free(block);
+}
+
 static void preserved_by_pointer(void) {
   CKPT_PRESERVE int local = 0;
   int before = preserved, plain = 0;
@@ -108,11 +140,14 @@ int main(void) {
     for (int steps = 0; steps < 16; steps++)
       check_steps(steps);
     preserved_by_pointer();
+    reused_as_another_type();
     int value = 0;
     interrupted(&value, opaque(round));
     CHECK(value == 0 && in_handler == 0);
     keys[0] = 3;
     leaves_a_loop(opaque(1), opaque(0));
+    CHECK(last == 1);
+    grows_the_stack(opaque(4000), opaque(1), opaque(0));
     CHECK(last == 1);
   }
 }

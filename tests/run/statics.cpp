@@ -31,6 +31,15 @@ static NOINLINE void countAfterClearing(int n) {
     counts[i * i % 1000]++;
 }
 
+static int *lasting;
+
+static NOINLINE void changeIfNew() {
+  int *made = nullptr;
+  [[maybe_unused]] static int *kept = lasting = made = new int(1);
+  if (made)
+    *made = 2;
+}
+
 int main(int argc, char **) {
   // With one thread, the initialisation is undone and done again.
   ckpt::attempt([] { return table<0>().empty() || perThread().empty(); });
@@ -47,6 +56,8 @@ int main(int argc, char **) {
   ckpt::attempt([] { return table<1>().push_back(9), false; });
   CHECK(nextId == 3 && table<1>() == std::vector<int>(100, 2));
   CHECK_UNDONE(counts, countAfterClearing(opaque(100)));
+  ckpt::attempt([] { return changeIfNew(), false; });
+  CHECK(*lasting == 1);
 
   if (argc > 1)
     ckpt::attempt([] { return nextId = 50, table<2>().empty(); });
