@@ -95,19 +95,18 @@ private:
   };
 
   void keepCursorInRegister(Loop &L) {
-    SmallVector<Instruction *> Calls;
-    bool HasInlineBackups = false;
-    for (BasicBlock *BB : L.blocks())
-      for (Instruction &I : *BB)
-        if (inlineRecordSize(I))
-          HasInlineBackups = true;
-        else if (rt::mayUseLog(I))
-          Calls.push_back(&I);
-    if (!HasInlineBackups)
+    if (none_of(L.blocks(),
+                [](BasicBlock *BB) { return any_of(*BB, inlineRecordSize); }))
       return;
 
+    // This may move some of the blocks to a new loop around it.
     simplifyLoop(&L, &DT, &LI, nullptr, nullptr, nullptr,
                  /*PreserveLCSSA=*/false);
+    SmallVector<Instruction *> Calls;
+    for (BasicBlock *BB : L.blocks())
+      for (Instruction &I : *BB)
+        if (!inlineRecordSize(I) && rt::mayUseLog(I))
+          Calls.push_back(&I);
     if (F.hasOptNone() || !L.isLoopSimplifyForm() ||
         !all_of(Calls, [](Instruction *I) {
           return Backup::match(*I) || rt::isWindowCall(*I);

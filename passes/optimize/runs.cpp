@@ -4,7 +4,9 @@
 #include "support/llvm_compat.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/CFG.h"
@@ -34,10 +36,13 @@ std::vector<Run> findRuns(Function &F, FunctionAnalysisManager &FAM) {
   auto &PDT = FAM.getResult<PostDominatorTreeAnalysis>(F);
   auto &LI = FAM.getResult<LoopAnalysis>(F);
 
+  ReversePostOrderTraversal<Function *> Order(&F);
+  bool HasOtherCycles = containsIrreducibleCFG<BasicBlock *>(Order, LI);
+
   /// The next block that runs exactly when \p BB does.
   auto Continuation = [&](BasicBlock *BB) -> BasicBlock * {
     BasicBlock *Next = PDT.getNode(BB)->getIDom()->getBlock();
-    return Next && DT.dominates(BB, Next) &&
+    return Next && !HasOtherCycles && DT.dominates(BB, Next) &&
                    LI.getLoopFor(BB) == LI.getLoopFor(Next) &&
                    isClearBetween(*BB, *Next)
                ? Next

@@ -74,3 +74,30 @@ body:
 exit:
   ret void
 }
+
+; This turns out to be two loops. The inner one's cursor is stale once the outer
+; one has added a record.
+; CHECK-LABEL: @two_back_edges(
+; CHECK: {{^}}long:
+; CHECK: store ptr [[INNER:%[^,]+]],
+; CHECK-NOT: store ptr [[INNER]],
+; CHECK: call void @__ckpt_backup(
+define void @two_back_edges(ptr %first, i64 %n) "ckpt-instrumented" {
+entry:
+  br label %header
+header:
+  %p = phi ptr [ %first, %entry ], [ %p, %short ], [ %next, %long ]
+  %is_short = load volatile i1, ptr %first
+  br i1 %is_short, label %short, label %long
+short:
+  call void @__ckpt_backup(ptr %p, i64 4)
+  br label %header
+long:
+  call void @__ckpt_backup(ptr %first, i64 4)
+  call void @__ckpt_backup(ptr %p, i64 %n)
+  %next = getelementptr i8, ptr %p, i64 %n
+  %more = load volatile i1, ptr %first
+  br i1 %more, label %header, label %exit
+exit:
+  ret void
+}
