@@ -1,6 +1,6 @@
 #!/bin/bash
 # Each script reads this first. It answers --help with the script's opening
-# comment and --version with the project's, and defines `root` and `misuse`.
+# comment and --version with the project's, and defines what they share.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 script_name=$(basename "$0")
@@ -22,3 +22,12 @@ case ${1-} in
   exit 0
   ;;
 esac
+
+# usage: configure FOLDER C_COMPILER CXX_COMPILER [CMAKE_ARGUMENT...]
+# Only a new tree is told its compilers. If PATH has since found them elsewhere,
+# CMake would empty its cache and lose the other arguments.
+configure() {
+  local compilers=(-DCMAKE_C_COMPILER="$2" -DCMAKE_CXX_COMPILER="$3")
+  [[ ! -f $1/CMakeCache.txt ]] || compilers=()
+  cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING "${compilers[@]}" "${@:4}"
+}
