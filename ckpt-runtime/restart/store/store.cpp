@@ -98,8 +98,7 @@ Status Store::find(const char *name, Protected *&variable) {
 Status Store::unprotect(const char *name) {
   Protected *variable;
   CKPT_TRY(find(name, variable));
-  std::move(variable + 1, variables.end(), variable);
-  variables.resize(variables.size() - 1);
+  variables.eraseIf([&](const Protected &other) { return &other == variable; });
   notify(Event::Protect);
   return {};
 }
