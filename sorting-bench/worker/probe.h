@@ -25,7 +25,7 @@ void probe_start(int *watched, size_t count, long stride);
 struct probe_report probe_stop(void);
 
 // Called before each attempt at a region, and at its end.
-void probe_enter(void);
+__attribute__((cold)) void probe_enter(void);
 bool probe_verdict(void);
 
 #endif // SORTING_BENCH_PROBE_H
