@@ -68,6 +68,8 @@ void Foreseen::create(IRBuilderBase &B, const ArrayGuess &Array, Value *Start,
   F->setDoesNotThrow();
   F->setWillReturn();
   F->setNoSync();
+  // Two notes merged into one would have no constant offset.
+  F->addFnAttr(Attribute::NoMerge);
   for (unsigned Pointer : {0, 2})
     F->addParamAttr(Pointer, noCapture(B.getContext()));
   B.CreateCall(Marker, {Array.Pointer, B.getInt64(Array.Offset), Start, Size});

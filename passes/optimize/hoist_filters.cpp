@@ -197,8 +197,9 @@ static void filter(Backup B, Backup Range, Instruction &RegionStart,
 
 void filterByEarlierRanges(Function &F, HoistContext &Context) {
   OpenRegions Regions(F);
-  // An initialiser's range may go to a log of its own.
-  if (Regions.initializesStatics())
+  // An initialiser's range may go to a log of its own, and a longjmp may bring
+  // back one of a range's bounds without the other.
+  if (Regions.initializesStatics() || F.callsFunctionThatReturnsTwice())
     return;
   DenseMap<std::pair<const Value *, const SCEV *>, Backup> Ranges;
   SmallVector<std::tuple<Backup, Backup, Instruction *>> Filters;

@@ -1,6 +1,7 @@
 #include "support/source_reads.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -60,10 +61,13 @@ static APInt wantedLanes(const Value &V, unsigned Depth = 0) {
   APInt Wanted(Count, 0);
   for (const Use &U : V.uses()) {
     const User &By = *U.getUser();
-    if (auto *Shuffle = dyn_cast<ShuffleVectorInst>(&By)) {
-      for (int Taken : Shuffle->getShuffleMask())
-        if (unsigned Lane = Taken - U.getOperandNo() * Count; Lane < Count)
-          Wanted.setBit(Lane);
+    if (auto *Shuffle = dyn_cast<ShuffleVectorInst>(&By);
+        Shuffle && Depth < MaxDepth) {
+      APInt OfOperand[2];
+      if (getShuffleDemandedElts(Count, Shuffle->getShuffleMask(),
+                                 wantedLanes(By, Depth + 1), OfOperand[0],
+                                 OfOperand[1], /*AllowUndefElts=*/true))
+        Wanted |= OfOperand[U.getOperandNo()];
     } else if (isa<ExtractElementInst>(By)) {
       if (auto *Lane = dyn_cast<ConstantInt>(By.getOperand(1));
           Lane && Lane->getValue().ult(Count))
