@@ -2,6 +2,8 @@
 //
 //  - A backup of the same bytes in every iteration moves before the loop. If
 //    the loop may not touch those bytes, it stays, but runs only once.
+//  - So does a backup of the bytes that the iteration before has backed up, as
+//    for a walk that swaps each node with the next.
 //  - Backups that move through memory become one range (hoist_ranges.cpp), or a
 //    window if the loop may stop early (window.cpp).
 //  - Scattered backups are skipped inside a range that is covered
@@ -79,7 +81,7 @@ private:
       return "the loop has a call that may not return, or an atomic or "
              "volatile access";
 
-    hoistInvariants(L);
+    hoistRepeats(L);
     if (const SCEV *Last = lastIterationOf(L, SE);
         !Last || !Context.isKnownBefore(L, Last))
       return addWindow(L);
@@ -106,7 +108,40 @@ private:
            Context.isKnownBefore(L, SE.getSCEV(B.size()));
   }
 
-  void hoistInvariants(Loop &L) {
+  /// The address of \p B when \p L comes to its header from \p From.
+  const SCEV *addressAfter(BasicBlock *From, Backup B, const Loop &L) {
+    ValueToSCEVMapTy Incoming;
+    for (PHINode &Phi : L.getHeader()->phis())
+      if (SE.isSCEVable(Phi.getType()))
+        Incoming[&Phi] = SE.getSCEV(Phi.getIncomingValueForBlock(From));
+    return SCEVParameterRewriter::rewrite(SE.getSCEV(B.address()), SE,
+                                          Incoming);
+  }
+
+  /// Addresses and constant sizes.
+  using Places = DenseSet<std::pair<const SCEV *, const Value *>>;
+
+  Places backedUpEachTime(const Loop &L) {
+    Places Found;
+    for (Backup B : backupsIn(L.blocks()))
+      if (!B.isPartial() && B.constantSize() &&
+          Context.DT.dominates(B.block(), L.getLoopLatch()))
+        Found.insert({SE.getSCEV(B.address()), B.size()});
+    return Found;
+  }
+
+  /// If each iteration covers the bytes of the next one's \p B, returns its
+  /// address in the first.
+  const SCEV *firstIfCarried(Backup B, const Loop &L, const Places &Covered) {
+    if (B.isPartial() ||
+        !Covered.contains({addressAfter(L.getLoopLatch(), B, L), B.size()}))
+      return nullptr;
+    const SCEV *First = addressAfter(L.getLoopPreheader(), B, L);
+    return Context.isKnownBefore(L, First) ? First : nullptr;
+  }
+
+  /// Hoists the backups that only the first iteration needs.
+  void hoistRepeats(Loop &L) {
     SmallVector<BasicBlock *> Ends = {L.getLoopLatch()};
     L.getExitingBlocks(Ends);
     auto AlwaysRuns = [&](BasicBlock *BB) {
@@ -126,16 +161,26 @@ private:
                                      /*IsCarried=*/false, Context.DT, SE));
     };
 
-    for (Backup B : backupsIn(L.blocks()))
-      if (!Context.Guarded.contains(B.call()) && isInvariant(B, L) &&
-          (AlwaysRuns(B.block()) || IsAlwaysTouched(B))) {
-        Context
-            .backUpBefore(L, SE.getSCEV(B.address()), SE.getSCEV(B.size()), B)
-            .setIsWritten(B.isWritten() && AlwaysRuns(B.block()));
+    Places Covered = backedUpEachTime(L);
+    for (Backup B : backupsIn(L.blocks())) {
+      if (Context.Guarded.contains(B.call()) ||
+          !(AlwaysRuns(B.block()) || IsAlwaysTouched(B)))
+        continue;
+      bool IsInvariant = isInvariant(B, L);
+      const SCEV *First =
+          IsInvariant ? SE.getSCEV(B.address()) : firstIfCarried(B, L, Covered);
+      if (!First)
+        continue;
+      Context.backUpBefore(L, First, SE.getSCEV(B.size()), B)
+          .setIsWritten(B.isWritten() && AlwaysRuns(B.block()));
+      if (IsInvariant)
         Context.reportHoisted(B, "Invariant",
                               "because its address is invariant");
-        Context.erase(B);
-      }
+      else
+        Context.reportHoisted(B, "Carried",
+                              "because each iteration covers the next");
+      Context.erase(B);
+    }
   }
 
   bool runOnce(Backup B, Loop &Innermost) {

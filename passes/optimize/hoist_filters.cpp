@@ -14,6 +14,7 @@
 #include "support/open_regions.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/Utils/Local.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -75,6 +76,20 @@ static void moveBeforeLoad(Backup B) {
       return moveBefore(*B.call(), *I);
 }
 
+/// The distance from the note's start to \p Address. The part that the note
+/// knows is computed there, which leaves one instruction here.
+static Value *placeOf(Value *Address, Foreseen Note, IRBuilderBase &Here,
+                      const DominatorTree &DT) {
+  auto *Step = dyn_cast<GetElementPtrInst>(Address);
+  if (!Step || !DT.dominates(Step->getPointerOperand(), Note.call()))
+    return bytesBetween(Here, Note.start(), Address);
+  IRBuilder<> AtNote(Note.call());
+  return Here.CreateAdd(
+      bytesBetween(AtNote, Note.start(), Step->getPointerOperand()),
+      emitGEPOffset(&Here, Step->getDataLayout(), Step,
+                    /*NoAssumptions=*/true));
+}
+
 static void filterScattered(Backup B, Foreseen Note, HoistContext &Context) {
   moveBeforeLoad(B);
   IRBuilder<> AtNote(Note.call()), Here(B.call());
@@ -85,7 +100,7 @@ static void filterScattered(Backup B, Foreseen Note, HoistContext &Context) {
     Places = AtNote.CreateLShr(
         AtNote.CreateAdd(Places, AtNote.getInt64((1ULL << Shift) - 1)), Shift);
   } else {
-    Place = bytesBetween(Here, Note.start(), B.address());
+    Place = placeOf(B.address(), Note, Here, Context.DT);
   }
   guardScattered(B, Here.CreateICmpUGE(Place, Places), Context);
 }

@@ -20,6 +20,26 @@ void scalar_that_may_be_null(int *count, const int *a, int n) {
       ++*count;
 }
 
+void carried(int *a, const long *next, long at) {
+  for (long to; (to = next[at]) != 0; at = to) {
+    int t = a[at];
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: hoisted {{.*}} because each iteration covers the next
+    a[at] = a[to];
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: backup not hoisted
+    a[to] = t - 1;
+  }
+}
+
+void carried_elsewhere(int *a, const long *next, long at) {
+  for (long to; (to = next[at]) != 0; at = to + 1) {
+    int t = a[at];
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: backup not hoisted
+    a[at] = a[to];
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: backup not hoisted
+    a[to] = t - 1;
+  }
+}
+
 // IR-DAG: [[BYTES:%[0-9]+]] = shl nuw nsw i64 %{{.*}}, 3
 // IR-DAG: call void @__ckpt_backup(ptr %0, i64 [[BYTES]])
 void range(long *a, int n) {

@@ -98,6 +98,28 @@ LOOP(rise_by_swaps) {
     a[0] = old;
   }
 }
+/* Each swap moves on to the next element, or the one after. */
+static void hop_by_swaps(int *a, int n, int skip) {
+  for (int at = 0, to; (to = at + 1 + (a[at] & 1)) < n; at = to + skip) {
+    int t = a[at];
+    a[at] = a[to] + 1;
+    a[to] = t + to;
+    if (to + skip >= n)
+      break;
+  }
+}
+LOOP(hops) {
+  if (n > 0)
+    hop_by_swaps(a, n, 0);
+  if (opaque(1))
+    upwards(a, n);
+}
+LOOP(hops_and_skips) {
+  if (n > 0)
+    hop_by_swaps(a, n, 1);
+  if (opaque(1))
+    upwards(a, n);
+}
 LOOP(index_wraps_around) {
   unsigned char i = 200;
   for (int left = n >= 256 ? 256 : 0; left > 0 && a[i] > 0; left--)
@@ -380,6 +402,8 @@ int main(void) {
                    narrow_index,
                    sink_by_swaps,
                    rise_by_swaps,
+                   hops,
+                   hops_and_skips,
                    counted_by_a_search,
                    index_wraps_before_a_far_limit,
                    irreducible,
