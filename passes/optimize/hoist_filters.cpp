@@ -14,7 +14,6 @@
 #include "support/open_regions.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
-#include "llvm/Analysis/Utils/Local.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -76,33 +75,33 @@ static void moveBeforeLoad(Backup B) {
       return moveBefore(*B.call(), *I);
 }
 
-/// The distance from the note's start to \p Address. The part that the note
-/// knows is computed there, which leaves one instruction here.
-static Value *placeOf(Value *Address, Foreseen Note, IRBuilderBase &Here,
-                      const DominatorTree &DT) {
-  auto *Step = dyn_cast<GetElementPtrInst>(Address);
-  if (!Step || !DT.dominates(Step->getPointerOperand(), Note.call()))
-    return bytesBetween(Here, Note.start(), Address);
-  IRBuilder<> AtNote(Note.call());
-  return Here.CreateAdd(
-      bytesBetween(AtNote, Note.start(), Step->getPointerOperand()),
-      emitGEPOffset(&Here, Step->getDataLayout(), Step,
-                    /*NoAssumptions=*/true));
+/// Tests whether \p B is outside the note's range. Where it can, it compares the
+/// index, and leaves all arithmetic to the note.
+static Value *isOutside(Backup B, Foreseen Note, ScalarEvolution &SE) {
+  IRBuilder<> AtNote(Note.call()), Here(B.call());
+  Value *Places = placesFor(B, Note.size(), AtNote);
+  auto ToIndex = [&](Value *Offset, unsigned Shift) {
+    return AtNote.CreateAShr(
+        AtNote.CreateAdd(Offset, AtNote.getInt64((1ULL << Shift) - 1)), Shift);
+  };
+  if (auto Indexed = indexOf(B.address(), Note.start(), Here, SE))
+    return Here.CreateICmpUGE(Indexed->first, ToIndex(Places, Indexed->second));
+
+  Value *Array = Note.array(SE).Pointer;
+  if (auto Indexed = indexOf(B.address(), Array, Here, SE)) {
+    auto [Index, Shift] = *Indexed;
+    Value *First = bytesBetween(AtNote, Array, Note.start());
+    Value *IsBefore = Here.CreateICmpSLT(Index, ToIndex(First, Shift));
+    Value *End = ToIndex(AtNote.CreateAdd(First, Places), Shift);
+    return Here.CreateOr(IsBefore, Here.CreateICmpSGE(Index, End));
+  }
+  return Here.CreateICmpUGE(bytesBetween(Here, Note.start(), B.address()),
+                            Places);
 }
 
 static void filterScattered(Backup B, Foreseen Note, HoistContext &Context) {
   moveBeforeLoad(B);
-  IRBuilder<> AtNote(Note.call()), Here(B.call());
-  Value *Places = placesFor(B, Note.size(), AtNote), *Place;
-  if (auto Indexed = indexOf(B.address(), Note.start(), Here, Context.SE)) {
-    auto [Index, Shift] = *Indexed;
-    Place = Index;
-    Places = AtNote.CreateLShr(
-        AtNote.CreateAdd(Places, AtNote.getInt64((1ULL << Shift) - 1)), Shift);
-  } else {
-    Place = placeOf(B.address(), Note, Here, Context.DT);
-  }
-  guardScattered(B, Here.CreateICmpUGE(Place, Places), Context);
+  guardScattered(B, isOutside(B, Note, Context.SE), Context);
 }
 
 static void filterRange(Backup B, Foreseen Note, HoistContext &Context) {
