@@ -1,6 +1,4 @@
 #include "optimize/fast_paths.h"
-
-#include "optimize/addresses.h"
 #include "support/llvm_compat.h"
 
 #include "llvm/IR/MDBuilder.h"
@@ -115,44 +113,16 @@ void LogBuilder::appendWord(Value *Old, Value *Header) {
   storeCursor(CreateConstInBoundsGEP1_64(getInt64Ty(), Cursor, 2));
 }
 
-/// The program's own load of the bytes of \p B, just before it. A store between
-/// them may make that stale, but only in bytes that an older record holds.
-static LoadInst *findRecentLoad(Backup B) {
-  constexpr unsigned MaxDistance = 12;
-  Instruction *I = B.call();
-  for (unsigned Distance = 0; Distance < MaxDistance; ++Distance) {
-    if (Instruction *Previous = I->getPrevNode())
-      I = Previous;
-    else if (BasicBlock *Previous = I->getParent()->getSinglePredecessor())
-      I = Previous->getTerminator();
-    else
-      break;
-    if (!canBackUpBefore(*I))
-      break;
-    if (auto *Load = dyn_cast<LoadInst>(I);
-        Load && Load->getPointerOperand() == B.address() &&
-        Load->getType()->isIntOrPtrTy() &&
-        int64_t(I->getDataLayout().getTypeSizeInBits(Load->getType())) ==
-            8 * B.constantSize().value_or(0))
-      return Load;
-  }
-  return nullptr;
-}
-
 Value *LogBuilder::append(ArrayRef<Backup> Backups, Value *Cursor) {
-  SmallVector<LoadInst *> Loads(map_range(Backups, findRecentLoad));
   Cursor = ensureRoom(Cursor);
   uint64_t Used = 0;
   auto At = [&](uint64_t Offset) {
     return CreateConstInBoundsGEP1_64(getInt8Ty(), Cursor, Offset);
   };
-  for (auto [B, Load] : zip(Backups, Loads)) {
+  for (Backup B : Backups) {
     SetInsertPoint(B.call());
     uint64_t Size = B.constantSize().value_or(0);
-    if (Load)
-      CreateAlignedStore(Load, At(Used), Align(8));
-    else
-      copyOldBytes(B, Size, At(Used));
+    copyOldBytes(B, Size, At(Used));
     CreateStore(header(B), At(Used + abi::padToWord(Size)));
     Used += abi::shortRecordSize(Size);
   }

@@ -33,23 +33,6 @@ define void @call_between(ptr %p, ptr %q) "ckpt-instrumented" {
   ret void
 }
 
-; The program's own load gives the old value, unless a call has come since.
-; CHECK-LABEL: @loaded(
-; CHECK-NOT: load i32, ptr %p
-; CHECK: %old = load i32, ptr %p
-; CHECK-NOT: load i32, ptr %p
-; CHECK: store i32 %old
-; CHECK: @other()
-; CHECK: load i32, ptr %q
-define void @loaded(ptr %p, ptr %q) "ckpt-instrumented" {
-  %old = load i32, ptr %p
-  call void @__ckpt_backup(ptr %p, i64 4)
-  %stale = load i32, ptr %q
-  call void @other()
-  call void @__ckpt_backup(ptr %q, i64 4)
-  ret void
-}
-
 ; REMARK: backup not inlined: its size varies
 ; REMARK: backup not inlined: it is too long
 ; CHECK-LABEL: @not_short(
