@@ -75,8 +75,8 @@ static void moveBeforeLoad(Backup B) {
       return moveBefore(*B.call(), *I);
 }
 
-/// Tests whether \p B is outside the note's range. Where it can, it compares the
-/// index, and leaves all arithmetic to the note.
+/// Tests whether \p B is outside the note's range. Where it can, it compares
+/// the index, and leaves all arithmetic to the note.
 static Value *isOutside(Backup B, Foreseen Note, ScalarEvolution &SE) {
   IRBuilder<> AtNote(Note.call()), Here(B.call());
   Value *Places = placesFor(B, Note.size(), AtNote);
