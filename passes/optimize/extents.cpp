@@ -256,14 +256,10 @@ Extents ExtentFinder::ofFirstIteration(const Loop &L) {
   if (!Entry)
     return {};
   // What is no recurrence may still be a function of the header's phis.
-  ValueToSCEVMapTy Initial;
-  for (PHINode &Phi : L.getHeader()->phis())
-    if (SE.isSCEVable(Phi.getType()))
-      Initial[&Phi] = SE.getSCEV(Phi.getIncomingValueForBlock(Entry));
   for (Extent &E : Found)
-    E.Start = SCEVParameterRewriter::rewrite(
-        atIteration(E.Start, L, SE.getZero(E.Size->getType()), SE), SE,
-        Initial);
+    E.Start = comingFrom(
+        Entry, L, atIteration(E.Start, L, SE.getZero(E.Size->getType()), SE),
+        SE);
   erase_if(Found, [&](const Extent &E) {
     return !SE.isLoopInvariant(E.Start, &L) || !SE.isLoopInvariant(E.Size, &L);
   });

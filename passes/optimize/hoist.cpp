@@ -108,16 +108,6 @@ private:
            Context.isKnownBefore(L, SE.getSCEV(B.size()));
   }
 
-  /// The address of \p B when \p L comes to its header from \p From.
-  const SCEV *addressAfter(BasicBlock *From, Backup B, const Loop &L) {
-    ValueToSCEVMapTy Incoming;
-    for (PHINode &Phi : L.getHeader()->phis())
-      if (SE.isSCEVable(Phi.getType()))
-        Incoming[&Phi] = SE.getSCEV(Phi.getIncomingValueForBlock(From));
-    return SCEVParameterRewriter::rewrite(SE.getSCEV(B.address()), SE,
-                                          Incoming);
-  }
-
   /// Addresses and constant sizes.
   using Places = DenseSet<std::pair<const SCEV *, const Value *>>;
 
@@ -133,10 +123,11 @@ private:
   /// If each iteration covers the bytes of the next one's \p B, returns its
   /// address in the first.
   const SCEV *firstIfCarried(Backup B, const Loop &L, const Places &Covered) {
+    const SCEV *At = SE.getSCEV(B.address());
     if (B.isPartial() ||
-        !Covered.contains({addressAfter(L.getLoopLatch(), B, L), B.size()}))
+        !Covered.contains({comingFrom(L.getLoopLatch(), L, At, SE), B.size()}))
       return nullptr;
-    const SCEV *First = addressAfter(L.getLoopPreheader(), B, L);
+    const SCEV *First = comingFrom(L.getLoopPreheader(), L, At, SE);
     return Context.isKnownBefore(L, First) ? First : nullptr;
   }
 

@@ -44,6 +44,15 @@ int64_t strideIn(const Loop &L, const SCEV *Base, ScalarEvolution &SE) {
              : 0;
 }
 
+const SCEV *comingFrom(const BasicBlock *From, const Loop &L, const SCEV *S,
+                       ScalarEvolution &SE) {
+  ValueToSCEVMapTy Incoming;
+  for (PHINode &Phi : L.getHeader()->phis())
+    if (SE.isSCEVable(Phi.getType()))
+      Incoming[&Phi] = SE.getSCEV(Phi.getIncomingValueForBlock(From));
+  return SCEVParameterRewriter::rewrite(S, SE, Incoming);
+}
+
 /// Whether \p V is what a variable of \p L starts as.
 static bool isCarriedInto(const Value &V, const Loop &L, unsigned Depth = 0) {
   // Vectorising and unrolling put a phi before what is left of a loop.

@@ -60,6 +60,11 @@ llvm::SmallVector<Sweep> findSweeps(const llvm::Loop &L,
                                     const llvm::DominatorTree &DT,
                                     llvm::ScalarEvolution &SE);
 
+/// \p S as it is when \p L comes to its header from \p From. Only the header's
+/// phis that are no recurrences are replaced.
+const llvm::SCEV *comingFrom(const llvm::BasicBlock *From, const llvm::Loop &L,
+                             const llvm::SCEV *S, llvm::ScalarEvolution &SE);
+
 } // namespace ckpt
 
 #endif
