@@ -1,9 +1,9 @@
 // The partial derivatives of libm's functions, for the `math` entries of
 // passes/trace/library.calls. In each, `r` is the result for `x` and `y`.
 
+#include "support/keep_errno.h"
 #include "trace/tracer.h"
 
-#include <cerrno>
 #include <cmath>
 
 using namespace ckpt::trace;
@@ -15,9 +15,8 @@ Label derive(Label x, Label y, ByX byX, ByY byY) {
   Turn t;
   if (!t || !(x | y))
     return NoLabel;
-  int saved = errno;
+  ckpt::rt::KeepErrno keepErrno;
   Edge first{x, x ? byX() : 0}, second{y, y ? byY() : 0};
-  errno = saved;
   return t->tape.derive(first, second);
 }
 

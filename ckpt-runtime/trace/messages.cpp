@@ -1,6 +1,7 @@
 #include "trace/messages.h"
 
-#include <cerrno>
+#include "support/keep_errno.h"
+
 #include <cstdarg>
 #include <cstdio>
 #include <unistd.h>
@@ -8,11 +9,10 @@
 namespace ckpt::trace {
 
 static void print(const char *kind, const char *pattern, va_list arguments) {
-  int saved = errno;
+  rt::KeepErrno keepErrno;
   char text[8192];
   std::vsnprintf(text, sizeof text, pattern, arguments);
   dprintf(STDERR_FILENO, "ckpt: %s%s\n", kind, text);
-  errno = saved;
 }
 
 void say(const char *pattern, ...) {

@@ -2,9 +2,9 @@
 // code is the program's. So is code that is linked beside it and hides a shared
 // library's function.
 
+#include "support/keep_errno.h"
 #include "trace/tracer.h"
 
-#include <cerrno>
 #include <cstdio>
 #include <dlfcn.h>
 
@@ -27,13 +27,12 @@ extern "C" {
 void __ckpt_trace_described(void *function, const char *name) {
   if (!tracer)
     return;
-  int savedErrno = errno;
+  ckpt::rt::KeepErrno keepErrno;
   void *hidden = dlsym(RTLD_NEXT, name);
   if (hidden && hidden != function && !isInterceptor(function, name))
     if (Turn t; t)
       t->code.addReplacement(addressOf(function));
   dlerror();
-  errno = savedErrno;
 }
 
 void *__ckpt_trace_namesake(void *function) {

@@ -1,8 +1,8 @@
 #include "trace/threads.h"
 
+#include "support/keep_errno.h"
 #include "trace/tracer.h"
 
-#include <cerrno>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -23,21 +23,19 @@ __thread bool isKnown;
 /// A thread that sleeps leaves the tape in one core's cache for a while. Unlike
 /// nanosleep, this is no cancellation point.
 void standAside() {
-  int saved = errno;
+  rt::KeepErrno keepErrno;
   timespec delay{0, 50'000};
   syscall(SYS_nanosleep, &delay, nullptr);
-  errno = saved;
 }
 
 Range findStack() {
   void *begin = nullptr;
   size_t size = 0;
-  int saved = errno;
+  rt::KeepErrno keepErrno;
   if (pthread_attr_t own; pthread_getattr_np(pthread_self(), &own) == 0) {
     pthread_attr_getstack(&own, &begin, &size);
     pthread_attr_destroy(&own);
   }
-  errno = saved;
   return {addressOf(begin), size};
 }
 

@@ -2,11 +2,11 @@
 
 #include "trace/tracer.h"
 
+#include "support/keep_errno.h"
 #include "trace/messages.h"
 #include "trace/results.h"
 #include "trace/settings.h"
 
-#include <cerrno>
 #include <cfenv>
 #include <ctime>
 #include <mutex>
@@ -32,7 +32,7 @@ double startTime, lastReport;
 /// The tracer calls the C library, which may call the program's own malloc.
 class Pause {
 public:
-  Pause() : paused(std::exchange(tracer, nullptr)), savedErrno(errno) {
+  Pause() : paused(std::exchange(tracer, nullptr)) {
     if (__lsan_disable)
       __lsan_disable();
   }
@@ -42,12 +42,11 @@ public:
     if (__lsan_enable)
       __lsan_enable();
     tracer = reasonForGivingUp() ? nullptr : paused;
-    errno = savedErrno;
   }
 
 private:
   Tracer *paused;
-  int savedErrno;
+  rt::KeepErrno keepErrno;
 };
 
 double now() {
@@ -171,7 +170,7 @@ void finish(int status, void *) {
 void start() {
   if (std::exchange(isStarted, true))
     return;
-  int savedErrno = errno;
+  rt::KeepErrno keepErrno;
   settings.read();
   if (*settings.maskPath) {
     budget.limit = settings.memoryLimit;
@@ -184,7 +183,6 @@ void start() {
     warn("this program was built with --ckpt-analyze, but CKPT_MASK is not "
          "set, so nothing is traced");
   }
-  errno = savedErrno;
 }
 
 bool trimStack(Memory &memory, const void *top) {
