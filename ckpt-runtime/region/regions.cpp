@@ -124,8 +124,9 @@ static void endOutermost() {
   context().log.reset();
   if (thisThread.setAsideCount != 0)
     return resumeContext();
-  // Counting and verifying need every region to come through here.
+  // Once the state says so, a signal handler may use this log.
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  // Counting and verifying need every region to come through here.
   __ckpt_log.state = stats::enabled || verify::enabled() ? abi::State::Unready
                                                          : abi::State::Idle;
 }

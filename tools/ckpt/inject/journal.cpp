@@ -24,7 +24,7 @@ static Error checkHeader(StringRef Line, const json::Value &Wanted) {
     return makeError("it has version " + Twine(Written) + " of " +
                      JournalFormat + ", and this ckpt reads up to " +
                      Twine(JournalVersion));
-  // Earlier releases wrote fewer fields.
+  // A journal must still resume when a later release has added a field.
   for (const auto &[Key, Value] : *Wanted.getAsObject())
     if (const json::Value *Old = Found->get(Key); Old && *Old != Value)
       return makeError(
