@@ -29,5 +29,5 @@ esac
 configure() {
   local compilers=(-DCMAKE_C_COMPILER="$2" -DCMAKE_CXX_COMPILER="$3")
   [[ ! -f $1/CMakeCache.txt ]] || compilers=()
-  cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING "${compilers[@]}" "${@:4}"
+  cmake -S "$root" -B "$1" -G Ninja --log-level=NOTICE "${compilers[@]}" "${@:4}"
 }
