@@ -123,11 +123,12 @@ else()
 endif()
 add_custom_target(sorting-bench-workers DEPENDS ${workers})
 
+ckpt_embed(chart_style.inc report/chart.css)
 add_executable(sorting-bench
   report/catalog.cpp report/chart.cpp report/json.cpp report/main.cpp
   report/measure.cpp report/options.cpp report/results.cpp report/table.cpp
   report/worker.cpp)
-target_include_directories(sorting-bench PRIVATE ${source_dir})
+target_include_directories(sorting-bench PRIVATE ${source_dir} ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(sorting-bench PRIVATE CKPT_VERSION="${PROJECT_VERSION}"
   SORTING_BENCH_BUILD_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(sorting-bench PRIVATE ckpt_llvm ckpt_warnings)

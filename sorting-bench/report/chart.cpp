@@ -15,6 +15,10 @@ constexpr double chartWidth = 1100, plotLeft = 80, plotRight = 1080;
 constexpr double headerHeight = 90, panelHeight = 290;
 constexpr double plotOffset = 35, plotHeight = 205, lineHeight = 14;
 
+constexpr std::pair<llvm::StringRef, llvm::StringRef> styleSheets[] = {
+#include "chart_style.inc"
+};
+
 struct Bar {
   const Variant *variant;
   Figure figure;
@@ -199,15 +203,8 @@ void writeChart(llvm::raw_ostream &out,
   out << formatv("<svg xmlns='http://www.w3.org/2000/svg' width='{0:f0}' "
                  "height='{1:f0}' viewBox='0 0 {0:f0} {1:f0}'>\n",
                  chartWidth, height)
-      << R"(<style>
-text { font-family: sans-serif; font-size: 12px; fill: #222 }
-.title { font-size: 18px; font-weight: bold }
-.heading { font-size: 14px; font-weight: bold }
-.middle { text-anchor: middle }
-.end { text-anchor: end }
-.wrong { text-anchor: middle; font-weight: bold; fill: #c00 }
-</style>
-)";
+      << "<style>\n"
+      << styleSheets[0].second << "</style>\n";
   drawBox(out, 0, 0, chartWidth, height, "white");
   drawHeader(out, results.front());
   for (const auto &[index, panel] : llvm::enumerate(panels))
