@@ -14,6 +14,17 @@ namespace ckpt::tool {
 constexpr StringLiteral JournalFormat = "ckpt-journal";
 constexpr int64_t JournalVersion = 1;
 
+/// The earliest journals have none of these fields. Such a one resumes only a
+/// campaign that leaves them all unset.
+static bool mayLack(const json::Object &Header, StringRef Key,
+                    const json::Value &Wanted) {
+  const json::Object Unset{
+      {"environment", json::Array()}, {"input", ""}, {"timeout", nullptr}};
+  const json::Value *Default = Unset.get(Key);
+  return Default && *Default == Wanted &&
+         none_of(Unset, [&](auto &Field) { return Header.get(Field.first); });
+}
+
 static Error checkHeader(StringRef Line, const json::Value &Wanted) {
   std::optional<json::Value> Header = expectedToOptional(json::parse(Line));
   const json::Object *Found = Header ? Header->getAsObject() : nullptr;
@@ -24,12 +35,17 @@ static Error checkHeader(StringRef Line, const json::Value &Wanted) {
     return makeError("it has version " + Twine(Written) + " of " +
                      JournalFormat + ", and this ckpt reads up to " +
                      Twine(JournalVersion));
-  // A journal must still resume when a later release has added a field.
-  for (const auto &[Key, Value] : *Wanted.getAsObject())
-    if (const json::Value *Old = Found->get(Key); Old && *Old != Value)
+  for (const auto &[Key, Value] : *Wanted.getAsObject()) {
+    const json::Value *Old = Found->get(Key);
+    if (!Old && !mayLack(*Found, Key, Value))
+      return makeError("it does not record its " + Key.str() +
+                       ", so it may be from another campaign; give --restart "
+                       "to discard its runs");
+    if (Old && *Old != Value)
       return makeError(
           "it is from an unfinished campaign that differs in its " + Key.str() +
           "; finish that one, or give --restart");
+  }
   return Error::success();
 }
 
