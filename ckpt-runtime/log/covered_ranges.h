@@ -41,6 +41,7 @@ public:
       ranges[evictions++ % Capacity] = range;
   }
 
+  bool empty() const { return count == 0; }
   void clear() { count = 0; }
 
 private:

@@ -29,17 +29,20 @@ void UndoLog::append(Range range) {
 }
 
 void UndoLog::backupLong(Range range) {
-  if (range.size() >= CoveredRanges::MinSize) {
-    if (findCovered(range))
-      return;
-    if (range.size() >> abi::TagShift)
-      fail("cannot back up %zu bytes at %#zx: no object is that large",
-           range.size(), range.begin);
-    markBusy();
-    covered.add(range);
-  }
+  if (range.size() >> abi::TagShift)
+    fail("cannot back up %zu bytes at %#zx: no object is that large",
+         range.size(), range.begin);
   if (range.size() != 0)
     append(range);
+  if (range.size() >= CoveredRanges::MinSize)
+    remember(range);
+}
+
+/// The log must hold all of \p range already.
+void UndoLog::remember(Range range) {
+  markBusy();
+  covered.add(range);
+  coveredAt = used();
 }
 
 void UndoLog::recordReplaced(Range integer, uint64_t old) {
@@ -110,12 +113,10 @@ void UndoLog::trimWindow(Range reached) {
   // What the run added to a remembered range is worth remembering at any size.
   Range run = intersect(window.span, reached);
   lastRunSize = run.begin < run.end ? run.size() : 0;
-  if (lastRunSize >= CoveredRanges::MinSize) {
-    markBusy();
-    covered.add(run);
-  } else if (lastRunSize != 0 && !isPlainNested()) {
-    covered.extend(run);
-  }
+  if (lastRunSize >= CoveredRanges::MinSize)
+    remember(run);
+  else if (lastRunSize != 0 && !isPlainNested() && covered.extend(run))
+    coveredAt = used();
   window = {};
 }
 
@@ -172,6 +173,8 @@ void UndoLog::makeRoom(size_t size) {
     return setBudget(FixedBudget);
 
   markBusy();
+  if (!covered.empty())
+    dropCoveredRecords();
   // Once folding has paid off, counting would only say to fold again.
   if (!foldsWell)
     touched.add(__ckpt_log.base + counted, __ckpt_log.cursor);
@@ -182,9 +185,34 @@ void UndoLog::makeRoom(size_t size) {
     compact();
     foldsWell = used() < before / 4;
   }
-  counted = used();
+  counted = coveredAt = used();
   size_t least = (used() + size) / 2 * 3;
   setBudget(std::clamp(budget, least, least + FixedBudget));
+}
+
+/// Inlined backups do not look at the remembered ranges. Dropping them here
+/// costs far less than folding them would, so long as most of them do go.
+void UndoLog::dropCoveredRecords() {
+  char *begin = __ckpt_log.base + coveredAt;
+  // Those that stay gather between `kept` and the cursor.
+  char *end = __ckpt_log.cursor, *kept = end;
+  for (size_t patience = 256; end != begin && patience != 0;) {
+    Record record = Record::endingAt(end);
+    if (record.kind == Record::Bytes && covered.find(record.range)) {
+      ++patience;
+    } else {
+      --patience;
+      kept -= end - record.start;
+      std::memmove(kept, record.start, end - record.start);
+    }
+    end = record.start;
+  }
+  if (kept == end)
+    return;
+  stats::noteCompaction(used());
+  std::memmove(end, kept, __ckpt_log.cursor - kept);
+  __ckpt_log.cursor -= kept - end;
+  ++epoch;
 }
 
 void UndoLog::compact() {

@@ -2,9 +2,10 @@
 // each open region. Inlined code appends to it too, through __ckpt_log.
 //
 // The log may take a fixed budget, plus an allowance for each cache line that
-// it is known to cover. When it has used that up, each segment is folded into
-// one record for each line. So its size follows the memory that was touched,
-// and not the number of stores.
+// it is known to cover. When it has used that up, it drops the records that lie
+// in an earlier range. If that is not enough, each segment is folded into one
+// record for each line. So its size follows the memory that was touched, and
+// not the number of stores.
 #ifndef CKPT_RUNTIME_LOG_UNDO_LOG_H
 #define CKPT_RUNTIME_LOG_UNDO_LOG_H
 
@@ -17,6 +18,8 @@ namespace ckpt::rt {
 class UndoLog {
 public:
   void backup(Range range) {
+    if (findCovered(range))
+      return;
     // Copying whole lines, of which only the first bytes count, saves branches
     // on the size that would mostly be mispredicted.
     static_assert(abi::MaxShortBackup == 2 * LineSize);
@@ -93,14 +96,16 @@ public:
 
 private:
   const Range *findCovered(Range range) const {
-    return isPlainNested() ? nullptr : covered.find(range);
+    return covered.empty() || isPlainNested() ? nullptr : covered.find(range);
   }
   void backupLong(Range range);
+  void remember(Range range);
   void append(Range range);
   void openWindow(Range chunk);
   size_t nextChunkSize(size_t elementSize);
 
   void makeRoom(size_t size);
+  void dropCoveredRecords();
   void compact();
   void setBudget(size_t bytes);
 
@@ -108,6 +113,7 @@ private:
   Array<size_t> segmentStarts; ///< Of all but the outermost region.
   size_t busyNesting = 0;      ///< Of the innermost region that is busy.
   CoveredRanges covered;       ///< By that region.
+  size_t coveredAt = 0;        ///< By its records up to this offset.
 
   LineFolder folder;
   LineCounter touched;

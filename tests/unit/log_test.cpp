@@ -60,6 +60,53 @@ TEST(Log, CopiesARepeatedRangeOncePerRegion) {
   __ckpt_commit();
 }
 
+TEST(Log, SkipsAShortBackupInAnEarlierRange) {
+  static int cells[1000];
+  __ckpt_begin();
+  __ckpt_backup(cells, sizeof cells);
+  size_t once = context().log.used();
+  write(cells[7], 1);
+  EXPECT_EQ(context().log.used(), once);
+  __ckpt_rollback(nullptr);
+  EXPECT_EQ(cells[7], 0);
+}
+
+/// Appends a record whatever is covered, as inlined code does.
+void writeInline(int &cell, int value) {
+  context().log.recordReplaced(Range::of(&cell, sizeof cell), cell);
+  cell = value;
+}
+
+TEST(Log, DropsOnlyTheRecordsThatFollowTheirRange) {
+  static int cells[1002];
+  __ckpt_begin();
+  writeInline(cells[1], 1);
+  __ckpt_backup(&cells[1], 1000 * sizeof(int));
+  writeInline(cells[0], 1);
+  size_t needed = context().log.used();
+  writeInline(cells[2], 1);
+  writeInline(cells[1001], 1);
+  for (size_t before = 0; context().log.used() > before;) {
+    before = context().log.used();
+    writeInline(cells[before / 16 % 1000 + 1], 2);
+  }
+  EXPECT_EQ(context().log.used(), needed + 2 * abi::shortRecordSize(4));
+  __ckpt_rollback(nullptr);
+  EXPECT_EQ(std::count(cells, std::end(cells), 0), 1002);
+}
+
+TEST(Log, KeepsANestedRegionsRecordsInAnOuterRange) {
+  static int cells[1000];
+  __ckpt_begin();
+  __ckpt_backup(cells, sizeof cells);
+  __ckpt_begin_nested();
+  for (int i = 0; i < 1'000'000; ++i)
+    writeInline(cells[i / 1000], 1);
+  __ckpt_rollback_nested(nullptr);
+  EXPECT_EQ(std::count(cells, std::end(cells), 0), 1000);
+  __ckpt_commit();
+}
+
 TEST(Log, DoesNotWriteWhatHasNotChanged) {
   auto *pages =
       static_cast<char *>(mmap(nullptr, 2 * PageSize, PROT_READ | PROT_WRITE,

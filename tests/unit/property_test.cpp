@@ -27,13 +27,26 @@ protected:
       at[i] = char(random());
   }
 
+  static void backUpInline(char *at, size_t size) {
+    char *cursor = __ckpt_log.cursor;
+    if (cursor >= __ckpt_log.limit)
+      cursor = __ckpt_make_room(cursor);
+    uint64_t record[] = {0, uintptr_t(at) | size << ckpt::abi::TagShift};
+    std::memcpy(record, at, size);
+    std::memcpy(cursor, record, sizeof record);
+    __ckpt_log.cursor = cursor + sizeof record;
+  }
+
   void write(size_t maxSize) {
     size_t size = below(std::min(maxSize, memory.size()));
     size_t offset = below(memory.size() - size);
     if (size >= 200)
       size = rounded(size), offset = rounded(offset);
     char *at = &memory[offset];
-    __ckpt_backup(at, size);
+    if (size != 0 && size <= 8 && below(4) != 0)
+      backUpInline(at, size);
+    else
+      __ckpt_backup(at, size);
     scribble(at, size);
   }
 
