@@ -51,11 +51,11 @@ static void run(ckpt_store *store, char **steps) {
       step = ++version;
       for (size_t index = 0; index < count; ++index)
         data[index] = valueAt(index, version);
-      int result = strcmp(*steps, "async") == 0
-                       ? ckpt_save_async(store, version)
-                       : ckpt_save(store, version);
+      int isAsync = strcmp(*steps, "async") == 0;
+      int result = (isAsync ? ckpt_save_async : ckpt_save)(store, version);
       step = -1;
-      check(result == CKPT_OK && ckpt_wait(store) == CKPT_OK, NULL);
+      check(result == CKPT_OK && (!isAsync || ckpt_wait(store) == CKPT_OK),
+            NULL);
       printf("saved %lld\n", (long long)version);
     }
     fflush(stdout);
