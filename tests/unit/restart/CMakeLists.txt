@@ -10,4 +10,5 @@ target_link_libraries(ckpt-restart-tests PRIVATE
   ckpt_static ckpt_headers ckpt_warnings GTest::gtest_main)
 # They compile in half the time, and the library is still optimised.
 target_compile_options(ckpt-restart-tests PRIVATE -O0)
-gtest_discover_tests(ckpt-restart-tests TEST_PREFIX unit/restart/ DISCOVERY_TIMEOUT 60)
+gtest_discover_tests(ckpt-restart-tests TEST_PREFIX unit/restart/ DISCOVERY_TIMEOUT 60
+  PROPERTIES TIMEOUT 300) # Some fail by hanging.

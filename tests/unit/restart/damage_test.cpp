@@ -1,11 +1,12 @@
 // A restore gives a whole version or an error, whatever happened to the files.
 
+#include "restart/format/manifest.h"
 #include "scratch.h"
 
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-using ckpt::restart::Header;
+using namespace ckpt::restart;
 
 namespace {
 
@@ -137,6 +138,46 @@ TEST_F(Damage, AFileUnderAnothersNameIsNotBelieved) {
   saveTwo();
   writeFile(newer, readFile(older));
   expectFallback("was saved as '000001_v1.ckpt'");
+}
+
+TEST_F(Damage, MetadataWithARightChecksumMustStillMakeSense) {
+  saveTwo();
+  const std::string whole = readFile(newer);
+  File file;
+  Manifest saved;
+  ASSERT_TRUE(file.open(newer.c_str(), O_RDONLY).ok());
+  ASSERT_TRUE(saved.read(file, {2, 2}).ok());
+  const size_t offset = whole.size() - saved.encode().size();
+  auto forge = [&](auto change) {
+    Manifest manifest = saved;
+    change(manifest);
+    Vector<char> metadata = manifest.encode();
+    writeFile(newer, whole.substr(0, offset) +
+                         std::string(metadata.data(), metadata.size()));
+    forgeHeader(newer, [&](Header &header) {
+      header = makeHeader(VersionFile, offset, metadata);
+    });
+  };
+  auto expectMalformed = [&](const char *fault, auto change) {
+    SCOPED_TRACE(fault);
+    forge(change);
+    expectFallback("has malformed metadata");
+  };
+  forge([](Manifest &) {});
+  ASSERT_EQ(readFile(newer), whole);
+
+  expectMalformed("a block in no file",
+                  [](Manifest &bad) { bad.variables[0].blocks[0].file = 1; });
+  expectMalformed("a block longer than its elements",
+                  [](Manifest &bad) { ++bad.variables[0].blocks[0].size; });
+  expectMalformed("elements past the end",
+                  [](Manifest &bad) { --bad.variables[0].count; });
+  expectMalformed("an element both stored and unchanged",
+                  [](Manifest &bad) { bad.variables[0].unchanged.add(0); });
+  expectMalformed("an odd block size", [](Manifest &bad) { ++bad.blockSize; });
+  expectMalformed("a rank past the last", [](Manifest &bad) { ++bad.rank; });
+  expectMalformed("blocks from a later save",
+                  [](Manifest &bad) { bad.files.push({3, 3}); });
 }
 
 TEST_F(Damage, AFifoInAFilesPlaceIsAnErrorNotAHang) {
