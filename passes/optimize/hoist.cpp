@@ -120,11 +120,23 @@ private:
     return Found;
   }
 
+  /// Whether \p S changes in \p L only through what comingFrom() replaces.
+  static bool dependsOnlyOnPhis(const SCEV *S, const Loop &L) {
+    return !SCEVExprContains(S, [&](const SCEV *Part) {
+      if (auto *Recurrence = dyn_cast<SCEVAddRecExpr>(Part))
+        return L.contains(Recurrence->getLoop());
+      auto *Leaf = dyn_cast<SCEVUnknown>(Part);
+      auto *I = Leaf ? dyn_cast<Instruction>(Leaf->getValue()) : nullptr;
+      return I && L.contains(I) &&
+             !(isa<PHINode>(I) && I->getParent() == L.getHeader());
+    });
+  }
+
   /// If each iteration covers the bytes of the next one's \p B, returns its
   /// address in the first.
   const SCEV *firstIfCarried(Backup B, const Loop &L, const Places &Covered) {
     const SCEV *At = SE.getSCEV(B.address());
-    if (B.isPartial() ||
+    if (B.isPartial() || !dependsOnlyOnPhis(At, L) ||
         !Covered.contains({comingFrom(L.getLoopLatch(), L, At, SE), B.size()}))
       return nullptr;
     const SCEV *First = comingFrom(L.getLoopPreheader(), L, At, SE);

@@ -40,6 +40,16 @@ void carried_elsewhere(int *a, const long *next, long at) {
   }
 }
 
+void carried_but_scaled(int *a, const long *next) {
+  for (long at = 0, scale = 1, to; (to = next[at]) != 0; at = to, scale++) {
+    int t = a[at * scale];
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: backup not hoisted
+    a[at * scale] = a[to * scale];
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: backup not hoisted
+    a[to * scale] = t - 1;
+  }
+}
+
 // IR-DAG: [[BYTES:%[0-9]+]] = shl nuw nsw i64 %{{.*}}, 3
 // IR-DAG: call void @__ckpt_backup(ptr %0, i64 [[BYTES]])
 void range(long *a, int n) {
