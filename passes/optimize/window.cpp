@@ -98,20 +98,64 @@ static std::optional<Backup> soleBackup(const Loop &L, HoistContext &Context) {
   return Pieces.size() == 1 ? Pieces[0].TheBackup : mergePieces(Pieces);
 }
 
-/// The addresses that \p Element takes in \p L. A narrow index gives a
-/// recurrence only if it does not wrap around, which can be tested before the
-/// loop.
+/// Adds to \p Tests what makes \p Assumed hold up to iteration \p Last. Returns
+/// false if it cannot. LLVM's own test for a wrap takes a count that rests on
+/// further assumptions, and in LLVM 19 misses a wrap from zero by a longer
+/// step.
+static bool addTests(const SCEVPredicate &Assumed, const SCEV *Last,
+                     Conditions &Tests, ScalarEvolution &SE) {
+  if (auto *Compare = dyn_cast<SCEVComparePredicate>(&Assumed)) {
+    Tests.push_back(
+        {Compare->getPredicate(), Compare->getLHS(), Compare->getRHS()});
+    return true;
+  }
+  auto *NoWrap = dyn_cast<SCEVWrapPredicate>(&Assumed);
+  auto *Step =
+      NoWrap ? dyn_cast<SCEVConstant>(NoWrap->getExpr()->getStepRecurrence(SE))
+             : nullptr;
+  if (!Step)
+    return false;
+
+  const SCEV *Start = NoWrap->getExpr()->getStart();
+  auto StaysIn = [&](const APInt &Least) {
+    const SCEV *Room = Step->getAPInt().isNegative()
+                           ? SE.getMinusSCEV(Start, SE.getConstant(Least))
+                           : SE.getMinusSCEV(SE.getConstant(Least - 1), Start);
+    const SCEV *Steps =
+        SE.getUDivExpr(Room, SE.getConstant(Step->getAPInt().abs()));
+    Type *Wider = SE.getWiderType(Last->getType(), Steps->getType());
+    Tests.push_back({CmpInst::ICMP_ULE, SE.getNoopOrZeroExtend(Last, Wider),
+                     SE.getNoopOrZeroExtend(Steps, Wider)});
+  };
+  unsigned Bits = Step->getAPInt().getBitWidth();
+  if (NoWrap->getFlags() & SCEVWrapPredicate::IncrementNUSW)
+    StaysIn(APInt::getMinValue(Bits));
+  if (NoWrap->getFlags() & SCEVWrapPredicate::IncrementNSSW)
+    StaysIn(APInt::getSignedMinValue(Bits));
+  return true;
+}
+
+/// The addresses that \p Element takes in \p L, if \p Assumed holds. A narrow
+/// index gives a recurrence only if it does not wrap around.
 static const SCEVAddRecExpr *pathOf(Backup Element, const Loop &L,
-                                    Window::Assumptions &Assumed,
+                                    Conditions &Assumed,
                                     HoistContext &Context) {
   ScalarEvolution &SE = Context.SE;
   const SCEV *Address = SE.getSCEV(Element.address());
   const SCEV *Longest = SE.getSymbolicMaxBackedgeTakenCount(&L);
   auto *Path = dyn_cast<SCEVAddRecExpr>(Address);
-  if (!Path && !isa<SCEVCouldNotCompute>(Longest) &&
-      Context.isKnownBefore(L, Longest))
-    Path = SE.convertSCEVToAddRecWithPredicates(Address, &L, Assumed);
-  return Path && Context.isKnownBefore(L, Path->getStart()) ? Path : nullptr;
+  SCEVPredicates Predicates;
+  if (!Path && !isa<SCEVCouldNotCompute>(Longest))
+    Path = SE.convertSCEVToAddRecWithPredicates(Address, &L, Predicates);
+  if (!Path || !all_of(Predicates, [&](const SCEVPredicate *P) {
+        return addTests(*P, Longest, Assumed, SE);
+      }))
+    return nullptr;
+  auto IsKnown = [&](const SCEV *S) { return Context.isKnownBefore(L, S); };
+  auto CanTest = [&](const Condition &C) {
+    return IsKnown(C.Left) && IsKnown(C.Right);
+  };
+  return IsKnown(Path->getStart()) && all_of(Assumed, CanTest) ? Path : nullptr;
 }
 
 Expected<Window> Window::prepare(Loop &L, HoistContext &Context) {
@@ -122,7 +166,7 @@ Expected<Window> Window::prepare(Loop &L, HoistContext &Context) {
         "the loop's length is not known, and it has other backups or loops");
 
   std::optional<Access> Saved = Access::of(*Element->call(), Context.SE);
-  Assumptions Assumed;
+  Conditions Assumed;
   const SCEVAddRecExpr *Path = pathOf(*Element, L, Assumed, Context);
   int64_t Stride = Path ? strideIn(L, Path, Context.SE) : 0;
   if (!Saved || Stride == 0 || std::abs(Stride) > Saved->Size)
@@ -201,7 +245,7 @@ Value *Window::elementAt(IRBuilderBase &B, Value *V) const {
                         B.CreateMul(V, B.getInt64(Variable.Scale)), "element");
 }
 
-void Window::addCursor(const SCEVAddRecExpr &Path, const Assumptions &Assumed,
+void Window::addCursor(const SCEVAddRecExpr &Path, const Conditions &Assumed,
                        HoistContext &Context) {
   ScalarEvolution &SE = Context.SE;
   chooseVariable(Path, Context);
@@ -218,10 +262,13 @@ void Window::addCursor(const SCEVAddRecExpr &Path, const Assumptions &Assumed,
 
   // If the index may wrap around, every element counts as one of the first few.
   LastSingle = B.getInt64(ElementsBeforeWindow - 1);
-  for (const SCEVPredicate *Assumption : Assumed)
-    LastSingle = B.CreateSelect(
-        Context.Expander.expandCodeForPredicate(Assumption, Entry),
-        B.getInt64(INT64_MAX / std::abs(Stride)), LastSingle);
+  for (const Condition &C : Assumed) {
+    Value *Left = Context.expandBefore(*L, C.Left),
+          *Right = Context.expandBefore(*L, C.Right);
+    LastSingle =
+        B.CreateSelect(B.CreateICmp(C.Predicate, Left, Right), LastSingle,
+                       B.getInt64(INT64_MAX / std::abs(Stride)));
+  }
 
   Closed = B.CreateIntToPtr(B.getInt64(isUp() ? 0 : -1), B.getPtrTy());
   Bound = Context.createVariable(*Entry, Closed);

@@ -3,7 +3,7 @@
 #define CKPT_PASSES_OPTIMIZE_WINDOW_H
 
 #include "optimize/hoist_context.h"
-#include "support/llvm_compat.h"
+#include "optimize/sure_path.h"
 
 #include "llvm/Support/Error.h"
 
@@ -11,8 +11,6 @@ namespace ckpt {
 
 class Window {
 public:
-  using Assumptions = SCEVPredicates;
-
   /// Does the part of the work that keeps the analyses valid. An error says why
   /// \p L can have no window.
   static llvm::Expected<Window> prepare(llvm::Loop &L, HoistContext &Context);
@@ -33,7 +31,7 @@ private:
   llvm::Value *keepBefore(const llvm::SCEV *S, HoistContext &Context) const;
   void chooseVariable(const llvm::SCEVAddRecExpr &Path, HoistContext &Context);
   llvm::Value *elementAt(llvm::IRBuilderBase &B, llvm::Value *V) const;
-  void addCursor(const llvm::SCEVAddRecExpr &Path, const Assumptions &Assumed,
+  void addCursor(const llvm::SCEVAddRecExpr &Path, const Conditions &Assumed,
                  HoistContext &Context);
   void trimOnExit(llvm::Loop::Edge Exit, bool IsCurrentReached,
                   HoistContext &Context);

@@ -115,6 +115,12 @@ void early_exit(char *text) {
     *text ^= 32;
 }
 
+void early_exit_with_narrow_index(int *a, unsigned char i, long n) {
+  for (; n > 0 && a[i] > 0; n--)
+    // CHECK: :[[#@LINE+1]]:{{.*}} remark: hoisted {{.*}} a chunk at a time
+    a[i++] = 0;
+}
+
 void early_exit_unread(char *out, const char *text) {
   for (; *text; text++, out++)
     if (*text == 'a')
