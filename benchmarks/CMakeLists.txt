@@ -10,7 +10,7 @@ endif()
 
 find_package(benchmark QUIET)
 if(NOT benchmark_FOUND)
-  message(STATUS "Google Benchmark was not found: leaving out map_edits")
+  message(NOTICE "Google Benchmark was not found: leaving out map_edits")
   return()
 endif()
 get_target_property(includes benchmark::benchmark INTERFACE_INCLUDE_DIRECTORIES)

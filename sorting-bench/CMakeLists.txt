@@ -119,7 +119,7 @@ if(IS_ABSOLUTE "${libitm}")
   link_worker(gcc-tm LINKER ${SORTING_BENCH_GCC} -fgnu-tm
     OBJECTS ${gcc_tm_objects} ${gcc_tm_mechanism})
 else()
-  message(STATUS "No GCC with libitm: sorting-bench will skip GCC TM")
+  message(NOTICE "No GCC with libitm: sorting-bench will skip GCC TM")
 endif()
 add_custom_target(sorting-bench-workers DEPENDS ${workers})
 

@@ -2,7 +2,7 @@ find_package(GTest)
 if(GTest_FOUND)
   add_subdirectory(unit)
 else()
-  message(STATUS "GoogleTest was not found: leaving out the unit tests")
+  message(NOTICE "GoogleTest was not found: leaving out the unit tests")
 endif()
 
 file(GLOB_RECURSE programs CONFIGURE_DEPENDS *.c *.cpp)
@@ -17,7 +17,7 @@ set_source_files_properties(cxx/rapidjson.cpp PROPERTIES COMPILE_OPTIONS
 find_program(CKPT_LIT NAMES lit lit.py
   HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/build/utils/lit)
 if(NOT CKPT_LIT)
-  message(STATUS "lit was not found: leaving out the compiler tests")
+  message(NOTICE "lit was not found: leaving out the compiler tests")
   return()
 endif()
 
