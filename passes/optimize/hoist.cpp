@@ -37,6 +37,9 @@ public:
                 makeExpander(SE)} {}
 
   void run() {
+    // Other writes may come to rely on any backup.
+    for (Backup B : backupsIn(make_pointer_range(F)))
+      B.setHasSoleStore(false);
     for (Loop *L : to_vector(Context.LI))
       if (!backupsIn(L->blocks()).empty())
         simplifyLoop(L, &Context.DT, &Context.LI, &SE, &AC, nullptr,

@@ -45,7 +45,6 @@ Instruction *HoistContext::insertIf(Value *Condition, Instruction *At) {
 
 void HoistContext::guard(Backup B, Value *Condition) {
   moveBefore(*B.call(), *insertIf(Condition, B.call()));
-  B.setHasSoleStore(false);
   Guarded.insert(B.call());
 }
 

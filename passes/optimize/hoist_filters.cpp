@@ -197,7 +197,6 @@ static void filter(Backup B, Backup Range, Instruction &RegionStart,
   AllocaInst *Places = Context.createVariable(RegionStart, Builder.getInt64(0));
   Builder.CreateStore(Builder.CreatePtrToInt(Range.address(), Word), First);
   Builder.CreateStore(placesFor(B, Range.size(), Builder), Places);
-  Range.setHasSoleStore(false);
 
   Context.reportHoisted(B, "Filter", "for the addresses in an earlier range");
   moveBeforeLoad(B);

@@ -77,13 +77,18 @@ static bool hasInnerCycle(Loop &L, const LoopInfo &LI) {
   return !L.isInnermost() || containsIrreducibleCFG<BasicBlock *>(Order, LI);
 }
 
+/// A note that unrolling has left in a loop may yet become a backup.
+static bool mayAddRecord(const Instruction &I) {
+  return rt::mayUseLog(I) || Foreseen::isOne(I);
+}
+
 /// Returns the loop's one backup. Neighbours in one block, as for a swap, are
 /// merged to make it one.
 static std::optional<Backup> soleBackup(const Loop &L, HoistContext &Context) {
   SmallVector<Piece> Pieces;
   const SCEV *Base = nullptr;
   for (BasicBlock *BB : L.blocks())
-    for (Instruction &I : make_filter_range(*BB, rt::mayUseLog)) {
+    for (Instruction &I : make_filter_range(*BB, mayAddRecord)) {
       std::optional<Backup> B = Backup::match(I);
       std::optional<Access> Saved = Access::of(I, Context.SE);
       if (!B || !Saved || Context.Guarded.contains(&I) ||
@@ -184,7 +189,6 @@ Expected<Window> Window::prepare(Loop &L, HoistContext &Context) {
 
   Context.reportHoisted(*Element, "Window", "a chunk at a time");
   Context.Guarded.insert(Element->call());
-  Element->setHasSoleStore(false);
   Window Result(L, *Element, Stride);
   Result.addCursor(*Path, Assumed, Context);
   SmallVector<Loop::Edge> Exits;
