@@ -172,23 +172,25 @@ public:
     }
     for (Instruction *Commit : P.Commits) {
       B.SetInsertPoint(Commit);
-      moveBefore(*Commit, *insertIf(load(IsOpen)));
+      // A taken branch costs little beside the work that opened the region.
+      moveBefore(*Commit, *insertIf(load(IsOpen), rarely()));
       flush(*Commit);
     }
 
     B.SetInsertPoint(P.Begin);
     for (const Slot &S : Slots)
       B.CreateStore(B.getFalse(), S.IsTaken);
-    Value *IsWanted = B.CreateNot(B.isInState(abi::State::Idle));
-    B.CreateStore(IsWanted, IsOpen);
-    insertIf(IsWanted, MDBuilder(B.getContext()).createUnlikelyBranchWeights());
+    B.CreateStore(B.getFalse(), IsOpen);
+    insertIf(B.CreateNot(B.isInState(abi::State::Idle)), rarely());
+    B.CreateStore(B.getTrue(), IsOpen);
     B.beginSlowly();
     P.Begin->eraseFromParent();
   }
 
 private:
   struct Slot {
-    AllocaInst *IsTaken, *Header, *Old;
+    AllocaInst *IsTaken, *Address, *Old;
+    uint64_t Tag;
   };
 
   AllocaInst *newVariable(Type *T) {
@@ -197,6 +199,9 @@ private:
   }
   Value *load(AllocaInst *Variable) {
     return B.CreateLoad(Variable->getAllocatedType(), Variable);
+  }
+  MDNode *rarely() {
+    return MDBuilder(B.getContext()).createUnlikelyBranchWeights();
   }
   Instruction *insertIf(Value *Condition, MDNode *Weights = nullptr) {
     Instruction *Then = SplitBlockAndInsertIfThen(
@@ -208,11 +213,11 @@ private:
   void addSlot(Backup Waiting) {
     B.SetInsertPoint(Waiting.call());
     Type *T = B.getIntNTy(8 * Waiting.constantSize().value_or(0));
-    Slot &S =
-        Slots.emplace_back(Slot{newVariable(B.getInt1Ty()),
-                                newVariable(B.getInt64Ty()), newVariable(T)});
+    Slot &S = Slots.emplace_back(Slot{newVariable(B.getInt1Ty()),
+                                      newVariable(Waiting.address()->getType()),
+                                      newVariable(T), tagOf(Waiting)});
     B.CreateStore(B.getTrue(), S.IsTaken);
-    B.CreateStore(B.header(Waiting), S.Header);
+    B.CreateStore(Waiting.address(), S.Address);
     B.CreateStore(B.CreateAlignedLoad(T, Waiting.address(), Align(1)), S.Old);
     Waiting.erase();
   }
@@ -221,7 +226,7 @@ private:
     for (const Slot &S : Slots) {
       B.SetInsertPoint(&Before);
       insertIf(load(S.IsTaken));
-      B.appendWord(load(S.Old), load(S.Header));
+      B.appendWord(load(S.Old), B.header(load(S.Address), S.Tag));
       B.SetInsertPoint(&Before);
       B.CreateStore(B.getFalse(), S.IsTaken);
     }

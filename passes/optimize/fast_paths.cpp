@@ -98,11 +98,14 @@ void LogBuilder::copyOldBytes(Backup B, uint64_t Size, Value *To) {
   }
 }
 
-Value *LogBuilder::header(Backup B) {
-  uint64_t Tag = B.constantSize().value_or(0);
-  if (B.isWritten() && Tag <= abi::MaxWritten)
-    Tag += abi::WrittenTag;
-  return CreateAdd(CreatePtrToInt(B.address(), getInt64Ty()),
+uint64_t tagOf(Backup B) {
+  uint64_t Size = B.constantSize().value_or(0);
+  return B.isWritten() && Size <= abi::MaxWritten ? Size + abi::WrittenTag
+                                                  : Size;
+}
+
+Value *LogBuilder::header(Value *Address, uint64_t Tag) {
+  return CreateAdd(CreatePtrToInt(Address, getInt64Ty()),
                    getInt64(Tag << abi::TagShift));
 }
 
@@ -123,7 +126,7 @@ Value *LogBuilder::append(ArrayRef<Backup> Backups, Value *Cursor) {
     SetInsertPoint(B.call());
     uint64_t Size = B.constantSize().value_or(0);
     copyOldBytes(B, Size, At(Used));
-    CreateStore(header(B), At(Used + abi::padToWord(Size)));
+    CreateStore(header(B.address(), tagOf(B)), At(Used + abi::padToWord(Size)));
     Used += abi::shortRecordSize(Size);
   }
   return At(Used);

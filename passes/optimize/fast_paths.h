@@ -6,6 +6,9 @@
 
 namespace ckpt {
 
+/// The tag in the header of a short backup's record.
+uint64_t tagOf(Backup B);
+
 /// Marks all that it makes, so that sanitizers leave it alone.
 class LogBuilder : public llvm::IRBuilder<> {
 public:
@@ -26,7 +29,7 @@ public:
   void appendByCall(Backup B);
 
   /// The last word of a short backup's record.
-  llvm::Value *header(Backup B);
+  llvm::Value *header(llvm::Value *Address, uint64_t Tag);
   /// Appends a record of up to a word.
   void appendWord(llvm::Value *Old, llvm::Value *Header);
 
