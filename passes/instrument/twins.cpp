@@ -57,7 +57,9 @@ static void makeTwin(Function &Twin, const Function &Original) {
 }
 
 Function *Twins::copy(Function &F) {
-  if (F.hasFnAttribute(Attribute::Naked) || definesSymbolsInAssembly(F))
+  // The twin of a whole coroutine would go on running after its region ended.
+  if (F.hasFnAttribute(Attribute::Naked) || definesSymbolsInAssembly(F) ||
+      F.isPresplitCoroutine())
     return nullptr;
   ValueToValueMapTy Map;
   Function *Copy = CloneFunction(&F, Map);
