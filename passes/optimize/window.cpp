@@ -322,6 +322,9 @@ Instruction *Window::addCopy(IRBuilderBase &B, BasicBlock &Like, Value *From,
   for (BasicBlock *BB : L->blocks())
     Map[BB] = Copies.emplace_back(CloneBasicBlock(BB, Map, ".copy", &F));
   remapInstructionsInBlocks(Copies, Map);
+  SmallVector<MDNode *> Scopes;
+  identifyNoAliasScopesToClone(Copies, Scopes);
+  cloneAndAdaptNoAliasScopes(Scopes, Copies, F.getContext(), "copy");
   auto Copied = [&](Value *V) -> Value * {
     Value *Copy = Map.lookup(V);
     return Copy ? Copy : V;

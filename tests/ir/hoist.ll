@@ -58,3 +58,28 @@ scatter:
 exit:
   ret void
 }
+
+; A scope's promise holds within one iteration, so each copy needs its own.
+; CHECK-LABEL: @scope_in_a_walk(
+; CHECK: @llvm.experimental.noalias.scope.decl(metadata ![[#SCOPE:]])
+; CHECK-NOT: ![[#SCOPE]]{{\)|$}}
+; CHECK: {{^}}}
+define void @scope_in_a_walk(ptr %text) "ckpt-instrumented" "ckpt-twin" {
+entry:
+  br label %walk
+walk:
+  %at = phi ptr [ %text, %entry ], [ %at.next, %walk ]
+  call void @llvm.experimental.noalias.scope.decl(metadata !0)
+  call void @__ckpt_backup(ptr %at, i64 1)
+  store i8 1, ptr %at
+  %at.next = getelementptr i8, ptr %at, i64 1
+  %letter = load i8, ptr %at.next
+  %ends = icmp eq i8 %letter, 0
+  br i1 %ends, label %exit, label %walk
+exit:
+  ret void
+}
+
+!0 = !{!1}
+!1 = distinct !{!1, !2}
+!2 = distinct !{!2}
