@@ -78,14 +78,26 @@ void Survivors::scan(Action &action) {
   }
 }
 
+/// A sanitizer's memcmp would object to a variable whose scope has ended.
+static bool differs(Range range, const char *old) {
+  const auto *now = reinterpret_cast<const volatile char *>(range.begin);
+  return !std::equal(old, old + range.size(), now);
+}
+
 bool Survivors::sharesOwnership(uintptr_t liveStack) const {
-  auto holdsHeapPointerIn = [&](uintptr_t low, uintptr_t high) {
-    const uintptr_t *found =
-        std::lower_bound(outsidePointers.begin(), outsidePointers.end(), low);
+  const uintptr_t *lastPointer = outsidePointers.end();
+  auto firstPointerFrom = [&](uintptr_t low) {
+    return std::lower_bound<const uintptr_t *>(outsidePointers.begin(),
+                                               lastPointer, low);
+  };
+  auto isOnHeap = [&](uintptr_t pointer) {
     Dl_info image;
-    return found != outsidePointers.end() && *found <= high &&
-           *found - liveStack > UsualStackSize &&
-           !dladdr(reinterpret_cast<void *>(*found), &image);
+    return pointer - liveStack > UsualStackSize &&
+           !dladdr(reinterpret_cast<void *>(pointer), &image);
+  };
+  auto holdsHeapPointerIn = [&](uintptr_t low, uintptr_t high) {
+    const uintptr_t *found = firstPointerFrom(low);
+    return found != lastPointer && *found <= high && isOnHeap(*found);
   };
 
   RangeSet &exempt = context().exempt;
@@ -97,6 +109,17 @@ bool Survivors::sharesOwnership(uintptr_t liveStack) const {
   auto checkCount = [&](Range range) {
     shares |= range.size() <= 8 && isUndone(range) &&
               holdsHeapPointerIn(range.begin - CountReach + 1, range.begin);
+  };
+  // A count in a longer record shows only by having changed.
+  auto checkCountsIn = [&](Range range, const char *old) {
+    for (const uintptr_t *block =
+             firstPointerFrom(range.begin - CountReach + 1);
+         block != lastPointer && *block < range.end; ++block) {
+      Range head = range.intersect({*block, *block + CountReach});
+      shares |= isUndone(head) &&
+                differs(head, old + (head.begin - range.begin)) &&
+                isOnHeap(*block);
+    }
   };
   auto checkMoves = [&](Range range, const char *old) {
     for (uintptr_t at = abi::padToWord(range.begin); at + 8 <= range.end;
@@ -111,6 +134,7 @@ bool Survivors::sharesOwnership(uintptr_t liveStack) const {
                   record.forEachSum([&](Range r, uint64_t) { checkCount(r); });
                   record.forEachRun([&](Range range, const char *old) {
                     checkCount(range);
+                    checkCountsIn(range, old);
                     checkMoves(range, old);
                   });
                 });

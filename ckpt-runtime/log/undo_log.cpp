@@ -99,19 +99,15 @@ uintptr_t UndoLog::windowDown(Range element) {
   return begin;
 }
 
-static Range intersect(Range a, Range b) {
-  return {std::max(a.begin, b.begin), std::min(a.end, b.end)};
-}
-
 void UndoLog::trimWindow(Range reached) {
   if (window.isLast) {
     Record chunk = Record::endingAt(__ckpt_log.cursor);
-    Range kept = intersect(chunk.range, reached);
+    Range kept = chunk.range.intersect(reached);
     size_t lead = chunk.payload - chunk.start + kept.begin - chunk.range.begin;
     __ckpt_log.cursor = finishLongRecord(chunk.start, lead, kept);
   }
   // What the run added to a remembered range is worth remembering at any size.
-  Range run = intersect(window.span, reached);
+  Range run = window.span.intersect(reached);
   lastRunSize = run.begin < run.end ? run.size() : 0;
   if (lastRunSize >= CoveredRanges::MinSize)
     remember(run);
@@ -146,7 +142,7 @@ void UndoLog::forget(Range object, Position since) {
   forEachRecord(__ckpt_log.base + (since.epoch == epoch ? since.offset : 0),
                 end, [&](const Record &record) {
                   if (record.range.overlaps(object)) {
-                    Range common = intersect(record.range, object);
+                    Range common = record.range.intersect(object);
                     size_t offset = common.begin - record.range.begin;
                     if (record.kind == Record::Line)
                       store(record.payload + LineSize,

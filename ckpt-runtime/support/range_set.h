@@ -19,6 +19,9 @@ struct Range {
   bool contains(Range other) const {
     return begin <= other.begin && other.end <= end;
   }
+  Range intersect(Range other) const {
+    return {std::max(begin, other.begin), std::min(end, other.end)};
+  }
   bool overlaps(Range other) const {
     return begin < other.end && other.begin < end;
   }

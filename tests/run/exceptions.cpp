@@ -154,6 +154,41 @@ void holdsOlderBlocks() {
   CHECK(shared.use_count() == 1 && *shared == 5);
 }
 
+struct Table {
+  int references = 1;
+  int cells[1000] = {};
+};
+
+struct Reference {
+  Table *target;
+  explicit Reference(Table *target) : target(target) { target->references++; }
+  Reference(const Reference &other) : Reference(other.target) {}
+  ~Reference() { target->references--; }
+  bool isWhole() const { return target->references == 1; }
+};
+
+NOINLINE void bump(int *cell) { ++*cell; }
+
+/// The count's own record may be dropped for a range, or folded into its line.
+void holdsACountInALongerRecord(bool hasRange) {
+  auto owner = std::make_unique<Table>();
+  Table *table = owner.get();
+  expectThrow<Reference>([&] {
+    ckpt::attempt([&] {
+      if (hasRange)
+        bkp_memory(table, sizeof *table);
+      try {
+        throw Reference(table);
+      } catch (...) {
+        for (int i = 0; i < 300'000; i++)
+          bump(&table->cells[i % 1000]);
+        throw;
+      }
+    });
+  });
+  CHECK(table->references == 1);
+}
+
 void exceptionPointers() {
   std::exception_ptr stored = std::make_exception_ptr(Error());
   ckpt::attempt([&] { return stored = nullptr, false; });
@@ -184,5 +219,7 @@ int main() {
   passesAHandlerForSomethingElse();
   constructorThrows();
   holdsOlderBlocks();
+  holdsACountInALongerRecord(opaque(0));
+  holdsACountInALongerRecord(opaque(1));
   exceptionPointers();
 }
