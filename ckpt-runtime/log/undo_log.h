@@ -18,7 +18,7 @@ namespace ckpt::rt {
 class UndoLog {
 public:
   void backup(Range range) {
-    if (findCovered(range))
+    if (findCovered(range) && range.begin <= range.end)
       return;
     // Copying whole lines, of which only the first bytes count, saves branches
     // on the size that would mostly be mispredicted.

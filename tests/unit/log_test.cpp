@@ -71,6 +71,14 @@ TEST(Log, SkipsAShortBackupInAnEarlierRange) {
   EXPECT_EQ(cells[7], 0);
 }
 
+TEST(Log, RefusesANegativeSizeInAnEarlierRange) {
+  static char bytes[1000];
+  __ckpt_begin();
+  __ckpt_backup(bytes, sizeof bytes);
+  EXPECT_DEATH(__ckpt_backup(bytes + 500, -1), "no object is that large");
+  __ckpt_commit();
+}
+
 /// Appends a record whatever is covered, as inlined code does.
 void writeInline(int &cell, int value) {
   context().log.recordReplaced(Range::of(&cell, sizeof cell), cell);
