@@ -22,6 +22,9 @@ std::optional<bool> constantVerdict(const CallInst &Marker) {
         for (const User *U : Slot->users())
           if (auto *Store = dyn_cast<StoreInst>(U))
             Verdict = Store->getValueOperand();
+  if (auto *Widened = dyn_cast<ZExtInst>(Verdict);
+      Widened && Widened->getSrcTy()->isIntegerTy(1))
+    Verdict = Widened->getOperand(0);
   if (auto *Constant = dyn_cast<ConstantInt>(Verdict))
     return !Constant->isZero();
   return std::nullopt;

@@ -1,6 +1,6 @@
 // What a rollback could not leave whole is a compile error.
-// RUN: for o in 0 2; do not ckpt-c++ -O$o -std=c++20 -c %s -o %t 2>&1 \
-// RUN:   | FileCheck %s --implicit-check-not=error: || exit; done
+// RUN: for o in 0 2; do not ckpt-c++ -O$o -std=c++20 -c %s -o %t 2>%t.err \
+// RUN:   && FileCheck %s <%t.err && grep error: %t.err | count 9 || exit; done
 #include <ckpt/ckpt.hpp>
 
 #include <coroutine>

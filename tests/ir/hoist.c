@@ -3,7 +3,8 @@
 // RUN: %cc -O2 -fno-vectorize -fno-unroll-loops -fno-builtin --ckpt-passes=hoist -fno-caret-diagnostics \
 // RUN:   -Rpass=ckpt -Rpass-missed=ckpt -S -emit-llvm %s -o %t.ll 2>&1 \
 // RUN:   | sort -t: -k2,2n -s | FileCheck %s --implicit-check-not=remark:
-// RUN: FileCheck %s -check-prefix=IR < %t.ll --implicit-check-not=call{{.*}}__ckpt_foreseen
+// RUN: FileCheck %s -check-prefix=IR < %t.ll
+// RUN: not grep 'call.*__ckpt_foreseen' %t.ll
 
 void unknown(void);
 

@@ -1,6 +1,7 @@
 // What the host executor cannot run is refused by name.
 // REQUIRES: cuda
-// RUN: not %cuda -c %s -o %t.o 2>&1 | FileCheck %s --implicit-check-not=error:
+// RUN: not %cuda -c %s -o %t.o 2>%t.err
+// RUN: FileCheck %s <%t.err && grep error: %t.err | count 4
 // RUN: not ckpt-c++ --ckpt-gpu=tpu %s 2>&1 | FileCheck %s -check-prefix=NAME
 // NAME: error: unknown back end 'tpu' in --ckpt-gpu; give cuda or host
 

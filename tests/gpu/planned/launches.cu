@@ -6,7 +6,8 @@
 // RUN: %cuda %t.o %t.other.o -o %t && %t
 
 // Without the other file, two of the plan's kernels are missing.
-// RUN: not %cuda %t.o -Wl,--gc-sections -o %t 2>&1 | FileCheck %s --implicit-check-not='the plan names'
+// RUN: not %cuda %t.o -Wl,--gc-sections -o %t 2>%t.err
+// RUN: FileCheck %s <%t.err && grep 'the plan names' %t.err | count 2
 // CHECK-DAG: the plan names the kernel 'local' of other.cu, but no file
 // CHECK-DAG: the plan names the kernel 'far' of moved.cu, but no file
 
