@@ -114,13 +114,18 @@ static void filterRange(Backup B, Foreseen Note, HoistContext &Context) {
   B.call()->addFnAttr(Attribute::Cold);
 }
 
+/// A longjmp may bring back one of a range's bounds without the other.
+static bool keepsBoundsTogether(const Function &F) {
+  return !F.callsFunctionThatReturnsTwice();
+}
+
 void findForeseenRanges(Function &F, HoistContext &Context) {
   OpenRegions Regions(F);
   DenseMap<const BasicBlock *, SmallVector<Foreseen, 1>> Notes;
   for (Instruction &I : instructions(F))
     if (std::optional<Foreseen> Note = Foreseen::match(I))
       Notes[I.getParent()].push_back(*Note);
-  if (Notes.empty())
+  if (Notes.empty() || !keepsBoundsTogether(F))
     return;
 
   // Vectorisation puts its tests between a note and the loop.
@@ -210,9 +215,8 @@ static void filter(Backup B, Backup Range, Instruction &RegionStart,
 
 void filterByEarlierRanges(Function &F, HoistContext &Context) {
   OpenRegions Regions(F);
-  // An initialiser's range may go to a log of its own, and a longjmp may bring
-  // back one of a range's bounds without the other.
-  if (Regions.initializesStatics() || F.callsFunctionThatReturnsTwice())
+  // An initialiser's range may go to a log of its own.
+  if (Regions.initializesStatics() || !keepsBoundsTogether(F))
     return;
   DenseMap<std::pair<const Value *, const SCEV *>, Backup> Ranges;
   SmallVector<std::tuple<Backup, Backup, Instruction *>> Filters;

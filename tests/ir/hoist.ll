@@ -59,6 +59,31 @@ exit:
   ret void
 }
 
+; A longjmp could bring back one of a range's bounds without the other.
+; CHECK-LABEL: @note_beside_setjmp(
+; CHECK-NOT: i64 400
+; CHECK: @__ckpt_backup(ptr %cell, i64 4)
+; CHECK-NOT: i64 400
+; CHECK: ret void
+declare i32 @_setjmp(ptr) returns_twice
+define void @note_beside_setjmp(ptr %buffer, ptr %out, ptr %keys) "ckpt-instrumented" "ckpt-twin" "ckpt-foreseen" {
+entry:
+  %landed = call i32 @_setjmp(ptr %buffer)
+  call void @__ckpt_foreseen(ptr %out, i64 0, ptr %out, i64 400)
+  br label %scatter
+scatter:
+  %i = phi i64 [ 0, %entry ], [ %key, %scatter ]
+  %key.at = getelementptr i64, ptr %keys, i64 %i
+  %key = load i64, ptr %key.at
+  %cell = getelementptr i32, ptr %out, i64 %key
+  call void @__ckpt_backup(ptr %cell, i64 4)
+  store i32 1, ptr %cell
+  %is.last = icmp eq i64 %key, 0
+  br i1 %is.last, label %exit, label %scatter
+exit:
+  ret void
+}
+
 ; A scope's promise holds within one iteration, so each copy needs its own.
 ; CHECK-LABEL: @scope_in_a_walk(
 ; CHECK: @llvm.experimental.noalias.scope.decl(metadata ![[#SCOPE:]])
