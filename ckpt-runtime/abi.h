@@ -112,6 +112,9 @@ void __ckpt_commit_nested();
 void __ckpt_rollback_nested(void *stackAtStart);
 /// Exempts a range from the rollback that follows.
 void __ckpt_keep(const void *address, size_t size);
+/// Ends the program, since the rollback that follows would leave half an
+/// object.
+void __ckpt_refuse_in_initializer(const char *file, int line);
 
 void __ckpt_backup(const void *address, size_t size);
 /// Backs up each \p laneSize bytes whose bit is set in \p mask. They all lie

@@ -38,6 +38,7 @@ add_library(CkptPasses MODULE
   prepare/annotations.cpp
   prepare/cleanup_paths.cpp
   prepare/destructors.cpp
+  prepare/initializers.cpp
   prepare/lower_regions.cpp
   prepare/prepare.cpp
   prepare/region_flow.cpp

@@ -16,7 +16,7 @@ void __ckpt_start_marker(const char &, const char *file, int line) {
   failWithoutPasses(file, line);
 }
 
-bool __ckpt_commit_marker(bool, const char *file, int line) noexcept {
+bool __ckpt_commit_marker(bool, const char *file, int line) {
   failWithoutPasses(file, line);
 }
 

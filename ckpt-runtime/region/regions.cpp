@@ -258,6 +258,13 @@ void __ckpt_keep(const void *address, size_t size) {
   context().exempt.add(Range::of(address, size));
 }
 
+void __ckpt_refuse_in_initializer(const char *file, int line) {
+  fail("cannot roll back: the try_commit at %s:%d stands in the initialiser of "
+       "an object, which would be left half made. Call it in a statement of "
+       "its own",
+       file, line);
+}
+
 void __ckpt_unknown(const char *what) { noteUnknown({what, nullptr}); }
 
 void __ckpt_note_frame() { noteFrame(CKPT_CALLER_STACK); }

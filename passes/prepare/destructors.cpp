@@ -11,16 +11,25 @@ using namespace llvm;
 
 namespace ckpt {
 
-static bool isDestructor(StringRef Name) {
-  if (Name == "__cxa_atexit" || Name == "__cxa_thread_atexit")
-    return true;
+/// The unqualified name of the C++ function \p Name, or an empty name.
+static std::string baseName(StringRef Name) {
   std::string Mangled = Name.str();
   ItaniumPartialDemangler Demangler;
-  if (Demangler.partialDemangle(Mangled.c_str()) || !Demangler.isCtorOrDtor())
-    return false;
+  if (Demangler.partialDemangle(Mangled.c_str()))
+    return {};
   std::unique_ptr<char, void (*)(void *)> Base(
       Demangler.getFunctionBaseName(nullptr, nullptr), std::free);
-  return Base && *Base == '~';
+  return Base ? Base.get() : "";
+}
+
+bool isDestructor(StringRef Name) {
+  return Name == "__cxa_atexit" || Name == "__cxa_thread_atexit" ||
+         StringRef(baseName(Name)).starts_with("~");
+}
+
+bool isDeallocator(StringRef Name) {
+  return Name == "__cxa_free_exception" ||
+         StringRef(baseName(Name)).starts_with("operator delete");
 }
 
 SmallVector<CallBase *, 2> destructorCalls(Value &Variable) {

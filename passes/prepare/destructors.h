@@ -6,8 +6,13 @@
 
 namespace ckpt {
 
-/// The calls that run the destructor of \p Variable, or of an element of it, or
-/// that arrange for it to run at exit.
+/// Whether the function \p Name is a destructor, or has one run at exit.
+bool isDestructor(llvm::StringRef Name);
+
+/// Whether it frees the block of a `new` or a `throw` expression.
+bool isDeallocator(llvm::StringRef Name);
+
+/// The calls of a destructor for \p Variable, or for an element of it.
 llvm::SmallVector<llvm::CallBase *, 2> destructorCalls(llvm::Value &Variable);
 
 /// The calls that the `cleanup` attribute makes for \p Variable.

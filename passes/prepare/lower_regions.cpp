@@ -104,6 +104,9 @@ private:
     }
     if (OnRollback) {
       IRBuilder<> B(OnRollback);
+      if (Plan.IsInInitializer)
+        rt::RefuseInInitializer.call(
+            B, {Marker.getArgOperand(1), Marker.getArgOperand(2)});
       for (auto [Object, Size] : Plan.Kept) {
         // Being kept is no reason for an object to be backed up.
         CallInst *Keep = rt::Keep.call(B, {Object, B.getInt64(Size)});

@@ -19,8 +19,8 @@ struct Scope {
   unsigned Depth;
 };
 
-/// For each start marker, the blocks that an exception passes once it is out of
-/// that marker's lexical scope.
+/// For each marker, the blocks that an exception passes once it is out of that
+/// marker's lexical scope.
 using UnwindChains =
     llvm::DenseMap<const llvm::CallBase *,
                    llvm::SmallPtrSet<const llvm::BasicBlock *, 8>>;

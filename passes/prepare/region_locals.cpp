@@ -1,6 +1,7 @@
 #include "prepare/region_locals.h"
 
 #include "prepare/destructors.h"
+#include "prepare/initializers.h"
 #include "prepare/markers.h"
 #include "support/diagnostics.h"
 
@@ -152,6 +153,7 @@ RollbackPlan RegionLocals::plan(const SourceRegion &Region,
   RollbackPlan Plan;
   if (constantVerdict(*End.Marker) == true)
     return Plan;
+  Plan.IsInInitializer = !End.IsUnwinding && isInInitializer(*End.Marker);
 
   const DataLayout &DL = F.getDataLayout();
   auto Keep = [&](Value &Object, Type *T, uint64_t Count) {

@@ -18,6 +18,8 @@ struct RollbackPlan {
   /// Objects that keep their value, though callees may have backed them up,
   /// and their sizes.
   llvm::SmallVector<std::pair<llvm::Value *, uint64_t>> Kept;
+  /// The program would go on with half an object, so the rollback must fail.
+  bool IsInInitializer = false;
 };
 
 /// The verdict of a commit marker, if it is a constant.

@@ -7,6 +7,7 @@
 
 #include "prepare/region_shape.h"
 
+#include "prepare/initializers.h"
 #include "prepare/markers.h"
 #include "prepare/split_variants.h"
 
@@ -147,6 +148,7 @@ std::optional<std::vector<SourceRegion>> shapeRegions(Function &F) {
   RegionFlow AsWritten(F, Chains);
   if (!AsWritten.check())
     return std::nullopt;
+  markCommitsInInitializers(AsWritten, Chains);
   catchAllExceptions(F, AsWritten);
 
   RegionFlow Flow(F, Chains);

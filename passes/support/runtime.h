@@ -67,6 +67,7 @@ CKPT_RUNTIME_FUNCTION(BeginNested, __ckpt_begin_nested);
 CKPT_RUNTIME_FUNCTION(CommitNested, __ckpt_commit_nested);
 CKPT_RUNTIME_FUNCTION(RollbackNested, __ckpt_rollback_nested);
 CKPT_RUNTIME_FUNCTION(Keep, __ckpt_keep);
+CKPT_RUNTIME_FUNCTION(RefuseInInitializer, __ckpt_refuse_in_initializer);
 CKPT_RUNTIME_FUNCTION(Backup, __ckpt_backup);
 CKPT_RUNTIME_FUNCTION(BackupLanes, __ckpt_backup_lanes);
 CKPT_RUNTIME_FUNCTION(AtomicReplaced, __ckpt_atomic_replaced);

@@ -25,9 +25,10 @@
 #define __CKPT_VERDICT(...) __extension__({ ::__ckpt_verdict(__VA_ARGS__); })
 
 extern "C" {
-/* Not noexcept: its unwind edge shows which handlers lie outside the region. */
+/* Not noexcept: their unwind edges show which handlers lie outside the region,
+ * and which objects are half made at its end. */
 void __ckpt_start_marker(const char &place, const char *file, int line);
-bool __ckpt_commit_marker(bool ok, const char *file, int line) noexcept;
+bool __ckpt_commit_marker(bool ok, const char *file, int line);
 bool __ckpt_verdict(bool ok = true) noexcept;
 }
 

@@ -1,0 +1,153 @@
+// A rollback in the middle of an initialiser would leave half an object, so it
+// is loud. A commit there is fine.
+//
+// RUN: for o in 0 2; do %cxx -O$o %s -o %t && %t || exit; \
+// RUN:   for what in result heap array chosen placed member thrown; do \
+// RUN:     %t $what commit && not --crash %t $what 2>&1 | FileCheck %s || exit; \
+// RUN:   done; done
+// RUN: not --crash %t result 2>&1 | FileCheck %s --check-prefix=RESULT
+//
+// CHECK: cannot roll back: the try_commit at {{.*}} stands in the initialiser of an object
+#include "undo.h"
+
+#include <ckpt/ckpt.h>
+
+#include <cstdlib>
+#include <string>
+
+namespace {
+
+int cell;
+
+std::string make() { return std::string(40, 'x'); }
+
+struct Named {
+  std::string name;
+  bool committed;
+};
+
+struct Plain {
+  int *block;
+  bool committed;
+};
+
+Named inResult(bool ok) {
+  start_ckpt();
+  // RESULT: the try_commit at {{.*}}initializers.cpp:[[#@LINE+1]] stands in
+  return {make(), try_commit(ok)};
+}
+
+struct InMembers {
+  std::string name;
+  bool committed;
+
+  explicit InMembers(bool ok)
+      : name((start_ckpt(), make())), committed(try_commit(ok)) {}
+};
+
+void inInitializer(const std::string &what, bool ok) {
+  if (what == "result") {
+    CHECK(inResult(ok).name == make());
+  } else if (what == "heap") {
+    start_ckpt();
+    delete new Plain{nullptr, try_commit(ok)};
+  } else if (what == "array") {
+    start_ckpt();
+    delete[] new bool[2]{true, try_commit(ok)};
+  } else if (what == "chosen") {
+    start_ckpt();
+    delete (cell ? (try_commit(), nullptr) : new Named{make(), try_commit(ok)});
+  } else if (what == "placed") {
+    void *room = std::malloc(sizeof(Named));
+    start_ckpt();
+    auto *placed = new (room) Named{make(), try_commit(ok)};
+    placed->~Named();
+    std::free(room);
+  } else if (what == "member") {
+    CHECK(InMembers(ok).name == make());
+  } else {
+    try {
+      start_ckpt();
+      throw Plain{nullptr, try_commit(ok)};
+    } catch (const Plain &thrown) {
+      CHECK(thrown.committed);
+    }
+  }
+}
+
+// The rest have a destructor pending too, but nothing half made.
+
+Plain withoutDestructor(bool ok) {
+  std::string older = make();
+  start_ckpt();
+  cell += int(older.size());
+  return {&cell, try_commit(ok)};
+}
+
+Named verdictFirst(bool ok) {
+  start_ckpt();
+  ++cell;
+  return {try_commit(ok) ? "kept" : "undone", ok};
+}
+
+std::string afterHandler(bool ok) {
+  std::string older = make();
+  try {
+    start_ckpt();
+    older += make();
+  } catch (...) {
+    ok = false;
+  }
+  try_commit(ok);
+  return older;
+}
+
+struct Constructed {
+  std::string member = make();
+
+  explicit Constructed(bool ok) {
+    try {
+      start_ckpt();
+      member += make();
+    } catch (...) {
+      ok = false;
+    }
+    try_commit(ok);
+  }
+};
+
+Named wholeRegionInside(bool ok) {
+  return {make(), __extension__({
+            start_ckpt();
+            ++cell;
+            try_commit(ok);
+          })};
+}
+
+std::string givesUp(bool ok) {
+  start_ckpt();
+  std::string made = make();
+  if (!ok) {
+    try_commit(false);
+    std::exit(0);
+  }
+  try_commit();
+  return made;
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  if (argc > 1) {
+    inInitializer(argv[1], argc > 2);
+    return 0;
+  }
+  CHECK(!withoutDestructor(false).committed);
+  CHECK(verdictFirst(false).name == "undone");
+  CHECK(afterHandler(false) == make());
+  CHECK(Constructed(false).member == make());
+  CHECK(wholeRegionInside(false).name == make());
+  CHECK(cell == 0);
+  givesUp(false);
+  return 1;
+}
