@@ -4,7 +4,8 @@
 //   start_ckpt();
 //   return {make(), try_commit(ok)};     unwinding destroys the first member
 //
-// So a noexcept function shows nothing, nor does code with -fno-exceptions.
+// So a noexcept function shows nothing, nor does code with -fno-exceptions. In
+// doubt a marker is left alone, since a false alarm would end a valid program.
 
 #include "prepare/initializers.h"
 
@@ -20,60 +21,119 @@ namespace ckpt {
 
 constexpr StringLiteral InInitializer = "ckpt-in-initializer";
 
-/// Whether \p Object is a variable, which a scope's end destroys, or which
-/// lasts for as long as the program runs after \p Commit.
-static bool isWholeVariable(Value &Object, const CallBase &Commit) {
-  if (!isa<AllocaInst, Argument>(Object))
-    return false;
-  SetVector<const BasicBlock *> After;
-  After.insert(Commit.getParent());
-  for (unsigned I = 0; I < After.size(); ++I)
-    for (const BasicBlock *Next : successors(After[I]))
-      if (!Next->isEHPad())
-        After.insert(Next);
-  auto Returns = [](const BasicBlock *BB) {
-    return isa<ReturnInst>(BB->getTerminator());
-  };
-  return none_of(After, Returns) ||
-         any_of(destructorCalls(Object), [&](const CallBase *Destructor) {
-           return After.contains(Destructor->getParent());
-         });
+/// The blocks that \p Next leads to from \p First, and that block itself.
+template <class F>
+static SetVector<BasicBlock *> reachedFrom(BasicBlock &First, F Next) {
+  SetVector<BasicBlock *> Reached;
+  Reached.insert(&First);
+  for (unsigned I = 0; I < Reached.size(); ++I)
+    for (BasicBlock *BB : Next(Reached[I]))
+      Reached.insert(BB);
+  return Reached;
 }
 
-static bool beginsHandler(const Instruction &I) {
-  return calleeName(I) == "__cxa_begin_catch";
+/// What \p Slot holds at \p Commit, or null if that depends on the path.
+static Value *valueAt(CallBase &Commit, const Value &Slot) {
+  SmallPtrSet<Value *, 2> Stored;
+  reachedFrom(*Commit.getParent(), [&](BasicBlock *BB) {
+    for (Instruction &I : reverse(*BB))
+      if (auto *Store = dyn_cast<StoreInst>(&I);
+          Store && Store->getPointerOperand() == &Slot) {
+        Stored.insert(Store->getValueOperand());
+        return SmallVector<BasicBlock *>();
+      }
+    return SmallVector<BasicBlock *>(predecessors(BB));
+  });
+  return Stored.size() == 1 ? *Stored.begin() : nullptr;
 }
 
-/// What \p Cleanup destroys or deletes.
-static SmallVector<const Value *> objectsOf(const BasicBlock &Cleanup) {
+/// Clang keeps two kinds of progress in slots: whether a cleanup is still due,
+/// and how far an array is built. If \p BB tests one, and there may be nothing
+/// to clean up at \p Commit, this returns the way around that cleanup.
+static BasicBlock *wayAroundCleanup(BasicBlock &BB, CallBase &Commit) {
+  auto *Branch = dyn_cast<BranchInst>(BB.getTerminator());
+  if (!Branch || !Branch->isConditional())
+    return nullptr;
+  if (auto *IsDue = dyn_cast<LoadInst>(Branch->getCondition())) {
+    Value *Flag = valueAt(Commit, *IsDue->getPointerOperand());
+    return Flag == ConstantInt::getTrue(BB.getContext())
+               ? nullptr
+               : Branch->getSuccessor(1);
+  }
+  auto *IsEmpty = dyn_cast<ICmpInst>(Branch->getCondition());
+  auto *Built =
+      IsEmpty && IsEmpty->getOperand(1)->getType()->isPointerTy()
+          ? dyn_cast<LoadInst>(IsEmpty->getOperand(1)->stripPointerCasts())
+          : nullptr;
+  if (!Built || !isa<AllocaInst>(Built->getPointerOperand()))
+    return nullptr;
+  Value *End = valueAt(Commit, *Built->getPointerOperand());
+  return End && End->stripPointerCasts() !=
+                     IsEmpty->getOperand(0)->stripPointerCasts()
+             ? nullptr
+             : Branch->getSuccessor(0);
+}
+
+static bool isHandler(const BasicBlock *BB) {
+  return any_of(*BB, [](const Instruction &I) {
+    return calleeName(I) == "__cxa_begin_catch";
+  });
+}
+
+/// What an exception at \p Commit would destroy or delete, and one at the start
+/// of its region would not.
+static SmallVector<const Value *> objectsCleanedUp(CallBase &Commit,
+                                                   const UnwindChain &AtCommit,
+                                                   const UnwindChain &AtStart) {
   SmallVector<const Value *> Objects;
-  for (const Instruction &I :
-       make_range(Cleanup.begin(), find_if(Cleanup, beginsHandler)))
-    if (isDestructor(calleeName(I)) || isDeallocator(calleeName(I)))
-      getUnderlyingObjects(cast<CallBase>(I).getArgOperand(0), Objects,
-                           /*LI=*/nullptr, /*MaxLookup=*/0);
+  auto Pad = find_if(AtCommit, [](BasicBlock *BB) { return BB->isEHPad(); });
+  if (Pad == AtCommit.end())
+    return Objects;
+  reachedFrom(**Pad, [&](BasicBlock *BB) -> SmallVector<BasicBlock *> {
+    if (!AtCommit.contains(BB) || AtStart.contains(BB) || isHandler(BB))
+      return {};
+    for (Instruction &I : *BB)
+      if (isDestructor(calleeName(I)) || isDeallocator(calleeName(I)))
+        getUnderlyingObjects(cast<CallBase>(I).getArgOperand(0), Objects,
+                             /*LI=*/nullptr, /*MaxLookup=*/0);
+    if (BasicBlock *Around = wayAroundCleanup(*BB, Commit))
+      return {Around};
+    return SmallVector<BasicBlock *>(successors(BB));
+  });
   return Objects;
 }
 
-static bool isThis(const Value &Object) {
-  auto *Load = dyn_cast<LoadInst>(&Object);
-  return Load && Load->getParent()->isEntryBlock();
+/// A finished variable has its destructor on the normal path too. If that path
+/// never returns, there is no telling.
+static bool mayBeFinishedVariable(const Value &Object, CallBase &Commit) {
+  if (!isa<AllocaInst, Argument>(Object))
+    return false;
+  auto After = reachedFrom(*Commit.getParent(), [](BasicBlock *BB) {
+    return make_filter_range(successors(BB),
+                             [](BasicBlock *Next) { return !Next->isEHPad(); });
+  });
+  auto Returns = [](BasicBlock *BB) {
+    return isa<ReturnInst>(BB->getTerminator());
+  };
+  return none_of(After, Returns) ||
+         any_of(
+             destructorCalls(const_cast<Value &>(Object)),
+             [&](CallBase *Call) { return After.contains(Call->getParent()); });
 }
 
-static bool endsInInitializer(const CallBase &Start, const CallBase &Commit,
+static bool endsInInitializer(const CallBase &Start, CallBase &Commit,
                               const UnwindChains &Chains) {
-  // What was half made at the start has the whole region in its initialiser.
-  auto AtStart = Chains.lookup(&Start);
-  // A handler hides what lies beyond it, such as a constructor's own members.
-  bool IsCaught = any_of(
-      AtStart, [](const BasicBlock *BB) { return any_of(*BB, beginsHandler); });
-  for (const BasicBlock *Cleanup : Chains.lookup(&Commit))
-    if (!AtStart.contains(Cleanup))
-      for (const Value *Object : objectsOf(*Cleanup))
-        if (!(IsCaught && isThis(*Object)) &&
-            !isWholeVariable(const_cast<Value &>(*Object), Commit))
-          return true;
-  return false;
+  UnwindChain AtStart = Chains.lookup(&Start),
+              AtCommit = Chains.lookup(&Commit);
+  // A handler around the start alone hides which cleanups were due by then.
+  if (any_of(AtStart, [&](BasicBlock *BB) {
+        return isHandler(BB) && !AtCommit.contains(BB);
+      }))
+    return false;
+  return any_of(objectsCleanedUp(Commit, AtCommit, AtStart),
+                [&](const Value *Object) {
+                  return !mayBeFinishedVariable(*Object, Commit);
+                });
 }
 
 void markCommitsInInitializers(const RegionFlow &Flow,

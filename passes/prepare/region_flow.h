@@ -19,11 +19,10 @@ struct Scope {
   unsigned Depth;
 };
 
-/// For each marker, the blocks that an exception passes once it is out of that
-/// marker's lexical scope.
-using UnwindChains =
-    llvm::DenseMap<const llvm::CallBase *,
-                   llvm::SmallPtrSet<const llvm::BasicBlock *, 8>>;
+/// The blocks that an exception passes once it is out of a marker's lexical
+/// scope.
+using UnwindChain = llvm::SmallPtrSet<llvm::BasicBlock *, 8>;
+using UnwindChains = llvm::DenseMap<const llvm::CallBase *, UnwindChain>;
 
 /// Each marker must be first in its block, and the only call in it.
 class RegionFlow {

@@ -27,15 +27,15 @@ static bool calls(const BasicBlock &BB, StringRef Name) {
 }
 
 /// The cleanups and dispatches from \p Pad on, up to the start of each handler.
-static SmallPtrSet<const BasicBlock *, 8> unwindChain(const BasicBlock &Pad) {
-  SmallPtrSet<const BasicBlock *, 8> Chain;
-  SmallVector<const BasicBlock *> Worklist = {&Pad};
+static UnwindChain unwindChain(BasicBlock &Pad) {
+  UnwindChain Chain;
+  SmallVector<BasicBlock *> Worklist = {&Pad};
   while (!Worklist.empty()) {
-    const BasicBlock *BB = Worklist.pop_back_val();
+    BasicBlock *BB = Worklist.pop_back_val();
     if (calls(*BB, "__clang_call_terminate") || !Chain.insert(BB).second ||
         calls(*BB, "__cxa_begin_catch"))
       continue;
-    for (const BasicBlock *Next : successors(BB))
+    for (BasicBlock *Next : successors(BB))
       if (!Next->isEHPad())
         Worklist.push_back(Next);
   }

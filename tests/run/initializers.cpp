@@ -2,7 +2,8 @@
 // is loud. A commit there is fine.
 //
 // RUN: for o in 0 2; do %cxx -O$o %s -o %t && %t || exit; \
-// RUN:   for what in result heap array chosen placed member thrown; do \
+// RUN:   for what in result heap array chosen placed member element \
+// RUN:       after_temporary thrown; do \
 // RUN:     %t $what commit && not --crash %t $what 2>&1 | FileCheck %s || exit; \
 // RUN:   done; done
 // RUN: not --crash %t result 2>&1 | FileCheck %s --check-prefix=RESULT
@@ -12,6 +13,7 @@
 
 #include <ckpt/ckpt.h>
 
+#include <array>
 #include <cstdlib>
 #include <string>
 
@@ -36,6 +38,18 @@ Named inResult(bool ok) {
   // RESULT: the try_commit at {{.*}}initializers.cpp:[[#@LINE+1]] stands in
   return {make(), try_commit(ok)};
 }
+
+using Two = std::array<std::string, 2>;
+
+Two inSecondElement(bool ok) {
+  start_ckpt();
+  return {make(), try_commit(ok) ? "kept" : "undone"};
+}
+
+struct Node {
+  int value;
+  explicit Node(const int &value, bool = true) : value(value) {}
+};
 
 struct InMembers {
   std::string name;
@@ -63,6 +77,11 @@ void inInitializer(const std::string &what, bool ok) {
     auto *placed = new (room) Named{make(), try_commit(ok)};
     placed->~Named();
     std::free(room);
+  } else if (what == "element") {
+    CHECK(inSecondElement(ok)[1] == "kept");
+  } else if (what == "after_temporary") {
+    start_ckpt();
+    delete new Node(1, try_commit(ok));
   } else if (what == "member") {
     CHECK(InMembers(ok).name == make());
   } else {
@@ -88,6 +107,19 @@ Named verdictFirst(bool ok) {
   start_ckpt();
   ++cell;
   return {try_commit(ok) ? "kept" : "undone", ok};
+}
+
+Two inFirstElement(bool ok) {
+  start_ckpt();
+  ++cell;
+  return {try_commit(ok) ? "kept" : "undone", make()};
+}
+
+Node *newest;
+
+bool afterFinishedNew(bool ok) {
+  start_ckpt();
+  return (newest = new Node(1)) ? try_commit(ok) : try_commit(false);
 }
 
 std::string afterHandler(bool ok) {
@@ -124,6 +156,18 @@ Named wholeRegionInside(bool ok) {
           })};
 }
 
+Named wholeRegionAndHandlerInside(bool ok) {
+  return {make(), __extension__({
+            try {
+              start_ckpt();
+              cell += int(make().size());
+            } catch (...) {
+              ok = false;
+            }
+            try_commit(ok);
+          })};
+}
+
 std::string givesUp(bool ok) {
   start_ckpt();
   std::string made = make();
@@ -147,6 +191,9 @@ int main(int argc, char **argv) {
   CHECK(afterHandler(false) == make());
   CHECK(Constructed(false).member == make());
   CHECK(wholeRegionInside(false).name == make());
+  CHECK(wholeRegionAndHandlerInside(false).name == make());
+  CHECK(inFirstElement(false)[0] == "undone");
+  CHECK(!afterFinishedNew(false) && !newest);
   CHECK(cell == 0);
   givesUp(false);
   return 1;
