@@ -99,3 +99,13 @@ endif()
 if(CKPT_CUDA AND NOT CKPT_HAS_CUDA)
   message(NOTICE "ckpt will not compile CUDA files: it is built ${CKPT_WHY_NO_CUDA}")
 endif()
+
+# Without this program, Clang says only that it cannot execute a command.
+if(CKPT_HAS_CUDA)
+  execute_process(COMMAND ${CKPT_CLANGXX} -print-prog-name=clang-linker-wrapper
+    OUTPUT_VARIABLE linker_wrapper OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(NOT IS_ABSOLUTE "${linker_wrapper}")
+    message(NOTICE "To link a CUDA file, Clang needs clang-linker-wrapper, "
+      "from clang-tools-${LLVM_VERSION_MAJOR}")
+  endif()
+endif()
