@@ -1,10 +1,15 @@
 #include "restart/base/file.h"
 
+#include "restart/base/clock.h"
+
 #include <cerrno>
 #include <climits>
 #include <cstdio>
 #include <dirent.h>
+#include <linux/magic.h>
+#include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 namespace ckpt::restart {
@@ -17,9 +22,14 @@ File::~File() {
 Status File::open(int directory, const char *entry, int flags, String path) {
   *this = File();
   name = std::move(path);
-  // Without O_NONBLOCK, a FIFO in a file's place would hang the program.
-  fd = TEMP_FAILURE_RETRY(
-      openat(directory, entry, flags | O_CLOEXEC | O_NONBLOCK, 0666));
+  // Without O_NONBLOCK, a FIFO in a file's place would hang the program. With
+  // it, a file on which a server holds a lease is refused, and not waited for.
+  for (int mode : {O_NONBLOCK, 0}) {
+    fd = TEMP_FAILURE_RETRY(
+        openat(directory, entry, flags | O_CLOEXEC | mode, 0666));
+    if (fd >= 0 || errno != EWOULDBLOCK)
+      break;
+  }
   if (fd >= 0)
     return {};
   bool isMissing = errno == ENOENT && !(flags & O_CREAT);
@@ -53,10 +63,22 @@ Status File::stamp(Stamp &result) const {
   return {};
 }
 
+/// A network file system gives EIO while it reconnects, so only an error that
+/// lasts says anything about the file.
+static ssize_t readPatiently(int fd, void *data, size_t size, uint64_t offset) {
+  constexpr double FirstPause = 0.01, LastPause = 1;
+  for (double seconds = FirstPause;; seconds *= 4) {
+    ssize_t count = TEMP_FAILURE_RETRY(pread(fd, data, size, offset));
+    if (count >= 0 || errno != EIO || seconds > LastPause)
+      return count;
+    sleepFor(seconds);
+  }
+}
+
 Status File::read(uint64_t offset, void *data, size_t size) const {
   for (size_t done = 0; done < size;) {
-    ssize_t count = TEMP_FAILURE_RETRY(pread(
-        fd, static_cast<char *>(data) + done, size - done, offset + done));
+    ssize_t count = readPatiently(fd, static_cast<char *>(data) + done,
+                                  size - done, offset + done);
     if (count == 0)
       return error(CKPT_ERROR_DAMAGED, "'%s' is cut short", path());
     if (count < 0) {
@@ -77,6 +99,9 @@ Status File::write(uint64_t offset, iovec *pieces, size_t count) const {
         pwritev(fd, pieces, std::min<size_t>(count, IOV_MAX), offset));
     if (done < 0)
       return systemError("cannot write '%s'", path());
+    if (done == 0 && pieces->iov_len > 0)
+      return error(CKPT_ERROR_SYSTEM,
+                   "cannot write '%s': the file system takes no bytes", path());
     offset += done;
     for (; count > 0 && size_t(done) >= pieces->iov_len; ++pieces, --count)
       done -= pieces->iov_len;
@@ -94,6 +119,14 @@ Status File::write(uint64_t offset, const void *data, size_t size) const {
 
 Status File::sync() const {
   if (TEMP_FAILURE_RETRY(fsync(fd)) != 0)
+    return systemError("cannot flush '%s' to the disk", path());
+  return {};
+}
+
+Status File::syncEntries() const {
+  // A file system that cannot flush a directory offers no other way to do so.
+  if (TEMP_FAILURE_RETRY(fsync(fd)) != 0 && errno != EINVAL &&
+      errno != ENOTSUP && errno != ENOSYS)
     return systemError("cannot flush '%s' to the disk", path());
   return {};
 }
@@ -130,10 +163,10 @@ static String parentOf(std::string_view path) {
   return std::string_view(path.data(), std::max<size_t>(slash, 1));
 }
 
-static Status syncParentOf(const char *path) {
+Status syncParentOf(const char *path) {
   File parent;
   Status status = parent.open(parentOf(path).c_str(), O_RDONLY | O_DIRECTORY);
-  return status.ok() ? parent.sync()
+  return status.ok() ? parent.syncEntries()
                      : Status{CKPT_ERROR_SYSTEM, status.message};
 }
 
@@ -151,7 +184,31 @@ Status makeDirectories(const char *path) {
   return systemError("cannot make the directory '%s'", path);
 }
 
-Status replaceFile(const char *path, const void *data, size_t size) {
+String absolutePath(const char *path) {
+  char here[PATH_MAX];
+  if (!*path || *path == '/' || !getcwd(here, sizeof here))
+    return path;
+  return format("%s/%s", here, path);
+}
+
+String followLinks(const char *path) {
+  String current = path;
+  for (int left = MAXSYMLINKS; left > 0; --left) {
+    String parent = parentOf(current.view());
+    char target[PATH_MAX] = "";
+    struct statfs system;
+    if (readlink(current.c_str(), target, sizeof target - 1) < 0 ||
+        (statfs(parent.c_str(), &system) == 0 &&
+         system.f_type == PROC_SUPER_MAGIC))
+      break;
+    current = *target == '/' ? target : format("%s/%s", parent.c_str(), target);
+  }
+  return current;
+}
+
+Status replaceFile(const char *name, const void *data, size_t size) {
+  const String target = followLinks(name);
+  const char *path = target.c_str();
   String temporary = format("%s.%d.tmp", path, gettid());
   File file;
   CKPT_TRY(file.open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC));

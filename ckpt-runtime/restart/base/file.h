@@ -41,11 +41,12 @@ public:
   Status open(const File &directory, const char *entry, int flags);
   Status close();
 
+  bool isOpen() const { return fd >= 0; }
   int descriptor() const { return fd; }
   const char *path() const { return name.c_str(); }
   Status stamp(Stamp &result) const;
 
-  /// A file that ends early, or that the disk cannot read, is damaged.
+  /// A file that ends early, or that several tries cannot read, is damaged.
   Status read(uint64_t offset, void *data, size_t size) const;
   /// Writes all of \p pieces, and may change that array as it goes.
   Status write(uint64_t offset, iovec *pieces, size_t count) const;
@@ -53,6 +54,7 @@ public:
   Status sync() const;
 
   // These need the file to be a directory.
+  Status syncEntries() const;
   Status list(Vector<String> &entries) const;
   Status rename(const char *from, const char *to) const;
   Status remove(const char *entry) const;
@@ -67,8 +69,18 @@ private:
 /// Works as `mkdir -p` does, and flushes each new directory's parent.
 Status makeDirectories(const char *path);
 
-/// Replaces the file at \p path durably, and whole or not at all.
-Status replaceFile(const char *path, const void *data, size_t size);
+/// Flushes the directory that holds \p path.
+Status syncParentOf(const char *path);
+
+/// Returns a path that stays right if the program changes its directory.
+String absolutePath(const char *path);
+
+/// Returns where the symbolic links at \p path lead, which need not exist. It
+/// stops at a link in /proc, which stands for an open file and not for a name.
+String followLinks(const char *path);
+
+/// Replaces the file that \p name leads to, durably, and whole or not at all.
+Status replaceFile(const char *name, const void *data, size_t size);
 
 } // namespace ckpt::restart
 

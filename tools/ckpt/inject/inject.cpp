@@ -274,8 +274,7 @@ static Error campaign(const Settings &S, FaultFreeRuns &Baseline,
   if (!Chosen)
     return Chosen.takeError();
   Results Campaign = describe(S, Baseline);
-  bool IsFile =
-      Json != "-" && (!sys::fs::exists(Json) || sys::fs::is_regular_file(Json));
+  bool IsFile = isReplaceable(Json);
   Expected<Journal> Finished = Journal::open(
       IsFile ? Json + ".partial" : "",
       fingerprint(S, Campaign, Baseline, Runners.front()), Restart);
@@ -317,7 +316,7 @@ static Error campaign(const Settings &S, FaultFreeRuns &Baseline,
   if (Error Unwritten = writeJson(Json, toJSON(Campaign)))
     return Unwritten;
   Finished->discard();
-  printSummary(Json == "-" ? errs() : outs(), Campaign);
+  printSummary(summaryStream(Json), Campaign);
   return Error::success();
 }
 

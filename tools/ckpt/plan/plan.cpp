@@ -191,6 +191,6 @@ static Expected<ExitStatus> run() {
     return Chosen.takeError();
   if (Error Problem = writeJson(Output, toPlan(*Campaign, Options, *Chosen)))
     return Problem;
-  print(Output == "-" ? errs() : outs(), *Campaign, Options, *Chosen);
+  print(summaryStream(Output), *Campaign, Options, *Chosen);
   return Success;
 }

@@ -1,5 +1,7 @@
 #include "store/npy.h"
 
+#include "support/files.h"
+
 #include "llvm/Support/EndianStream.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
@@ -62,17 +64,9 @@ static Status writeElements(raw_fd_ostream &Out, Reader &Reader,
 }
 
 Error writeNpy(StringRef Path, Reader &Reader, const StoredVariable &Variable) {
-  // For this path writeToOutput gives no raw_fd_ostream, which is needed below.
-  if (Path == "/dev/null")
-    return Error::success();
-  return writeToOutput(Path, [&](raw_ostream &Stream) -> Error {
-    auto &Out = static_cast<raw_fd_ostream &>(Stream);
+  return writeOutput(Path, [&](raw_fd_ostream &Out) {
     writeHeader(Out, Variable);
-    Status Read = writeElements(Out, Reader, Variable);
-    Out.flush();
-    std::error_code Problem = Out.error();
-    Out.clear_error();
-    return Problem ? createFileError(Path, Problem) : toError(Read);
+    return toError(writeElements(Out, Reader, Variable));
   });
 }
 

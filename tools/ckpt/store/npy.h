@@ -6,8 +6,7 @@
 
 namespace ckpt::tool {
 
-/// Replaces \p Path whole or not at all. Elements that are not stored become
-/// NaN, or 0 in an array of integers.
+/// Elements that are not stored become NaN, or 0 in an array of integers.
 llvm::Error writeNpy(llvm::StringRef Path, restart::Reader &Reader,
                      const restart::StoredVariable &Variable);
 

@@ -1,9 +1,15 @@
 #include "support/files.h"
 
+#include "restart/base/file.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -27,16 +33,70 @@ Expected<json::Value> readJson(StringRef Path) {
   return Value;
 }
 
+static std::string targetOf(StringRef Path) {
+  return restart::followLinks(Path.str().c_str()).c_str();
+}
+
+/// Returns the descriptor that a path such as /dev/stdout stands for, if any.
+/// Opening it afresh would lose its position, and fails for a socket.
+static std::optional<int> descriptorOf(StringRef Path) {
+  if (Path == "-")
+    return STDOUT_FILENO;
+  std::string Target = targetOf(Path);
+  if (int Descriptor;
+      sys::fs::equivalent(sys::path::parent_path(Target), "/proc/self/fd") &&
+      !sys::path::filename(Target).getAsInteger(10, Descriptor))
+    return Descriptor;
+  return std::nullopt;
+}
+
+bool isReplaceable(StringRef Path) {
+  sys::fs::file_status Status;
+  return !descriptorOf(Path) &&
+         (sys::fs::status(targetOf(Path), Status, /*Follow=*/false) ||
+          sys::fs::is_regular_file(Status));
+}
+
+raw_ostream &summaryStream(StringRef Path) {
+  return descriptorOf(Path) == STDOUT_FILENO ? errs() : outs();
+}
+
+Error writeOutput(StringRef Path, function_ref<Error(raw_fd_ostream &)> Write) {
+  auto WriteTo = [&](int Descriptor, bool ShouldClose) -> Error {
+    raw_fd_ostream Out(Descriptor, ShouldClose);
+    Error Written = Write(Out);
+    ShouldClose ? Out.close() : Out.flush();
+    std::error_code Problem = Out.error();
+    Out.clear_error();
+    if (Problem && !Written)
+      return createFileError(Path, Problem);
+    return Written;
+  };
+  if (std::optional<int> Descriptor = descriptorOf(Path))
+    return WriteTo(*Descriptor, /*ShouldClose=*/false);
+  if (!isReplaceable(Path)) {
+    int Descriptor;
+    if (std::error_code Problem = sys::fs::openFileForWrite(Path, Descriptor))
+      return createFileError(Path, Problem);
+    return WriteTo(Descriptor, /*ShouldClose=*/Descriptor > STDERR_FILENO);
+  }
+
+  std::string Target = targetOf(Path);
+  Expected<sys::fs::TempFile> Temporary =
+      sys::fs::TempFile::create(Target + ".%%%%%%.tmp");
+  if (!Temporary)
+    return createFileError(Path, Temporary.takeError());
+  if (Error Problem = WriteTo(Temporary->FD, /*ShouldClose=*/false))
+    return joinErrors(std::move(Problem), Temporary->discard());
+  if (Error Problem = Temporary->keep(Target))
+    return createFileError(Path, std::move(Problem));
+  return Error::success();
+}
+
 Error writeFile(StringRef Path, StringRef Contents) {
-  return writeToOutput(Path, [&](raw_ostream &Out) -> Error {
+  return writeOutput(Path, [&](raw_fd_ostream &Out) {
     Out << Contents;
-    Out.flush();
-    if (Path == "/dev/null")
-      return Error::success();
-    auto &File = static_cast<raw_fd_ostream &>(Out);
-    std::error_code Problem = File.error();
-    File.clear_error();
-    return Problem ? createFileError(Path, Problem) : Error::success();
+    return Error::success();
   });
 }
 
