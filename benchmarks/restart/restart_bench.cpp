@@ -5,7 +5,8 @@
 // Each round times the plain write and then the save, and each figure is the
 // median over the rounds. Except in the row for a store's second save, a save
 // is timed once the store has all the versions that it keeps, so it includes
-// pruning. The plain write does not include removing its file.
+// pruning. The plain write does not include removing its file. The store's
+// threads are then waited for, and their share of the work is given beside it.
 
 #include <ckpt/restart.h>
 
@@ -49,14 +50,39 @@ double median(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-/// Returns a field of /proc/self/status, in MiB.
-double memory(const std::string &field) {
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word;)
-    if (double kib; word == field && status >> kib)
-      return kib / 1024;
-  throw std::runtime_error("/proc/self/status has no " + field);
+/// Returns the number that follows \p name in a file of /proc.
+double field(const std::string &path, const std::string &name) {
+  std::ifstream file(path);
+  for (std::string word; file >> word;)
+    if (double value; word == name && file >> value)
+      return value;
+  throw std::runtime_error(path + " has no " + name);
 }
+
+/// Returns one of the process's sizes, in MiB.
+double memory(const std::string &name) {
+  return field("/proc/self/status", name) / 1024;
+}
+
+/// What the process's other threads have done so far, including ended ones.
+struct BackgroundWork {
+  static BackgroundWork soFar() {
+    return {cpuSeconds(CLOCK_PROCESS_CPUTIME_ID) -
+                cpuSeconds(CLOCK_THREAD_CPUTIME_ID),
+            bytesWritten("/proc/self/io") -
+                bytesWritten("/proc/thread-self/io")};
+  }
+
+  double seconds, bytes;
+
+private:
+  static double cpuSeconds(clockid_t clock) {
+    timespec time;
+    checkSystem(clock_gettime(clock, &time) == 0, "cannot read a clock");
+    return time.tv_sec + time.tv_nsec * 1e-9;
+  }
+  static double bytesWritten(const char *path) { return field(path, "wchar:"); }
+};
 
 /// A directory of our own, which goes when we are done.
 struct Scratch {
@@ -80,6 +106,7 @@ struct Scenario {
   size_t places;
   int incremental = CKPT_INCREMENTAL_INDEPENDENT;
   enum { Save, SecondSave, SaveAsync, Restore } timed = Save;
+  bool flushes = false;
 };
 
 class Benchmark {
@@ -140,6 +167,7 @@ double Benchmark::timePlainWrite() const {
 
 void Benchmark::run(const Scenario &scenario) {
   fs::path directory = scratch.path / "store";
+  fs::path flushed = scratch.path / "flushed";
   double before = memory("VmRSS:");
   std::ofstream("/proc/self/clear_refs") << 5; // Resets VmHWM.
 
@@ -151,33 +179,43 @@ void Benchmark::run(const Scenario &scenario) {
   auto makeStore = [&](int saves) {
     owner.reset();
     fs::remove_all(directory);
+    fs::remove_all(flushed);
     owner.reset(store = ckpt_open(directory.c_str()));
     check(store ? CKPT_OK : CKPT_ERROR_SYSTEM);
     check(
         ckpt_set_option(store, CKPT_OPTION_INCREMENTAL, scenario.incremental));
+    if (scenario.flushes)
+      check(ckpt_set_flush_directory(store, flushed.c_str()));
     check(ckpt_protect(store, "data", data.data(), data.size(), CKPT_INT64));
     for (version = 0; version < saves;) {
       change(scenario);
       check(save(store, ++version));
+      check(ckpt_wait(store));
     }
   };
 
-  std::vector<double> plain, ours, ratios;
+  std::vector<double> plain, ours, ratios, waits, threadSeconds, threadBytes;
   for (int round = 0; round < rounds; ++round) {
     if (scenario.timed == Scenario::SecondSave)
       makeStore(1);
     else if (round == 0)
       makeStore(2);
-    check(ckpt_wait(store));
     change(scenario);
     plain.push_back(timePlainWrite());
+    const BackgroundWork start = BackgroundWork::soFar();
     ours.push_back(secondsOf([&] {
       check(scenario.timed == Scenario::Restore ? ckpt_restore(store, nullptr)
                                                 : save(store, ++version));
     }));
     ratios.push_back(ours.back() / plain.back());
+    waits.push_back(secondsOf([&] { check(ckpt_wait(store)); }));
+    // Nothing waits for the thread that frees pruned files, but settle() gives
+    // it time.
+    settle();
+    const BackgroundWork end = BackgroundWork::soFar();
+    threadSeconds.push_back(std::max(end.seconds - start.seconds, 0.0));
+    threadBytes.push_back(end.bytes - start.bytes);
   }
-  check(ckpt_wait(store));
   double extra = memory("VmHWM:") - before;
 
   // A time counts only if the save was right.
@@ -188,10 +226,12 @@ void Benchmark::run(const Scenario &scenario) {
     if (data != expected)
       throw std::runtime_error("the restored data differs");
   }
-  std::printf("%-34s %9.1f %9.1f %6.2f  %4.2f-%4.2f %9.1f\n", scenario.name,
-              1e3 * median(plain), 1e3 * median(ours), median(ratios),
-              *std::min_element(ratios.begin(), ratios.end()),
-              *std::max_element(ratios.begin(), ratios.end()), extra);
+  std::printf("%-34s %9.1f %9.1f %6.2f  %4.2f-%4.2f %9.1f %8.1f %8.1f %8.1f\n",
+              scenario.name, 1e3 * median(plain), 1e3 * median(ours),
+              median(ratios), *std::min_element(ratios.begin(), ratios.end()),
+              *std::max_element(ratios.begin(), ratios.end()), extra,
+              1e3 * median(waits), 1e3 * median(threadSeconds),
+              median(threadBytes) / MiB);
   std::fflush(stdout);
 }
 
@@ -214,8 +254,10 @@ int main(int argc, char **argv) try {
     return isAsked ? 0 : 2;
   }
   Benchmark benchmark(argv[1], mib * MiB, rounds);
-  std::printf("%d MiB, median of %d rounds\n%-34s %9s %9s %6s  %9s %9s\n", mib,
-              rounds, "", "plain ms", "ckpt ms", "ratio", "range", "extra MiB");
+  std::printf("%d MiB, median of %d rounds; the last three columns are the "
+              "threads'\n%-34s %9s %9s %6s  %9s %9s %8s %8s %8s\n",
+              mib, rounds, "", "plain ms", "ckpt ms", "ratio", "range",
+              "extra MiB", "wall ms", "CPU ms", "MiB");
   const Scenario scenarios[] = {
       {"full save", 1, 1},
       {"1% changed, in one place", 0.01, 1},
@@ -223,6 +265,10 @@ int main(int argc, char **argv) try {
       {"1% changed, in 100 places, shared", 0.01, 100, CKPT_INCREMENTAL_SHARED},
       {"1% changed, a store's second save", 0.01, 100,
        CKPT_INCREMENTAL_INDEPENDENT, Scenario::SecondSave},
+      {"full save, with a flush", 1, 1, CKPT_INCREMENTAL_INDEPENDENT,
+       Scenario::Save, true},
+      {"1% changed, with a flush", 0.01, 100, CKPT_INCREMENTAL_INDEPENDENT,
+       Scenario::Save, true},
       {"asynchronous full save, blocked", 1, 1, CKPT_INCREMENTAL_INDEPENDENT,
        Scenario::SaveAsync},
       {"restore from the page cache", 1, 1, CKPT_INCREMENTAL_INDEPENDENT,

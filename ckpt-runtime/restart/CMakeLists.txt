@@ -25,13 +25,22 @@ endif()
 
 add_library(ckpt_restart_store OBJECT
   api.cpp
+  copies/flusher.cpp
+  copies/homecoming.cpp
+  copies/parcel.cpp
+  copies/partners.cpp
+  copies/places.cpp
   store/cursor.cpp
+  store/directory.cpp
   store/directory_lock.cpp
   store/group.cpp
   store/history.cpp
   store/memory.cpp
   store/options.cpp
+  store/outputs.cpp
+  store/padding.cpp
   store/restorer.cpp
+  store/schedule.cpp
   store/selector.cpp
   store/store.cpp
   store/writer.cpp)
@@ -41,6 +50,7 @@ get_target_property(format_sources ckpt_restart_format SOURCES)
 get_target_property(store_sources ckpt_restart_store SOURCES)
 add_library(ckpt_restart_checked OBJECT EXCLUDE_FROM_ALL ${format_sources} ${store_sources})
 target_compile_options(ckpt_restart_checked PRIVATE -UNDEBUG)
+set_target_properties(ckpt_restart_checked PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 foreach(part ckpt_restart_format ckpt_restart_store ckpt_restart_checked)
   target_include_directories(${part} PUBLIC ..)

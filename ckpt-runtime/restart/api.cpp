@@ -2,6 +2,7 @@
 // exports all of them or none, and its libraries never mix two copies.
 
 #include "regions/core/context.h"
+#include "restart/base/owned.h"
 #include "restart/store/store.h"
 #include "support/lock.h"
 
@@ -67,7 +68,7 @@ static int run(const char *function, Scope scope, ckpt_store *store,
     Status allowed =
         name ? checkNoRegion() : error(CKPT_ERROR_USAGE, "the name is null");
     // If one rank refused alone, the others would wait for it.
-    CKPT_TRY(scope == Scope::Collective ? store->group.agree(allowed)
+    CKPT_TRY(scope == Scope::Collective ? store->group.enter(function, allowed)
                                         : allowed);
     return call();
   }());
@@ -79,26 +80,31 @@ static int run(const char *function, Scope scope, ckpt_store *store,
   return run(function, scope, store, "", call);
 }
 
-static void destroy(ckpt_store *store) {
-  store->~ckpt_store();
-  std::free(store);
-}
-
 static ckpt_store *open(const char *function, const char *directory,
-                        const Group &group) {
-  void *memory = std::malloc(sizeof(ckpt_store));
-  if (!memory)
-    outOfMemory();
-  auto *store = new (memory) ckpt_store(group);
-  Status status = group.agree(checkNoRegion());
+                        Group group) {
+  Status status = group.settleAbilities();
+  Owned<ckpt_store> store = makeOwned<ckpt_store>(group);
+  if (status.ok())
+    status = group.agree(checkNoRegion());
   if (report(function, status.ok() ? store->open(directory) : status)) {
     group.release();
-    destroy(store);
     return nullptr;
   }
   rt::Lock guard(listMutex);
-  store->nextOpen = std::exchange(openStores, store);
-  return store;
+  store->nextOpen = std::exchange(openStores, store.get());
+  return store.release();
+}
+
+static ckpt_store *open(const char *function, const char *directory,
+                        const ckpt_network &network) {
+  const ckpt_group &group = network.group;
+  if (group.minimum && group.rank >= 0 && group.rank < group.size)
+    return open(function, directory, Group(network));
+  report(function,
+         error(CKPT_ERROR_USAGE, "the group is not valid; with MPI, it needs "
+                                 "an intracommunicator, after MPI_Init"));
+  Group(network).release();
+  return nullptr;
 }
 
 #define CKPT_EXPORT extern "C" [[gnu::visibility("default")]]
@@ -109,20 +115,24 @@ CKPT_EXPORT ckpt_store *ckpt_open(const char *directory) {
 
 CKPT_EXPORT ckpt_store *ckpt_open_group(const char *directory,
                                         const ckpt_group *group) {
-  if (group && group->minimum && group->rank >= 0 && group->rank < group->size)
-    return open(__func__, directory, Group(*group));
-  report(__func__,
-         error(CKPT_ERROR_USAGE, "the group is not valid; with MPI, it needs "
-                                 "an intracommunicator, after MPI_Init"));
-  if (group)
-    Group(*group).release();
-  return nullptr;
+  return open(__func__, directory,
+              ckpt_network{group ? *group : ckpt_group(), nullptr, true});
+}
+
+CKPT_EXPORT ckpt_store *ckpt_open_network(const char *directory,
+                                          const ckpt_network *network) {
+  return open(__func__, directory, network ? *network : ckpt_network());
 }
 
 CKPT_EXPORT int ckpt_protect(ckpt_store *store, const char *name, void *data,
                              size_t count, ckpt_type type) {
   return run(__func__, Scope::Local, store, name,
              [&] { return store->protect(name, data, count, type); });
+}
+
+CKPT_EXPORT int ckpt_protect_file(ckpt_store *store, const char *path) {
+  return run(__func__, Scope::Local, store, path,
+             [&] { return store->protectFile(path); });
 }
 
 CKPT_EXPORT int ckpt_unprotect(ckpt_store *store, const char *name) {
@@ -139,7 +149,20 @@ CKPT_EXPORT int ckpt_set_shape(ckpt_store *store, const char *name,
 CKPT_EXPORT int ckpt_set_option(ckpt_store *store, ckpt_option option,
                                 int64_t value) {
   return run(__func__, Scope::Local, store,
-             [&] { return store->options.set(option, value); });
+             [&] { return store->setOption(option, value); });
+}
+
+CKPT_EXPORT int ckpt_set_flush_directory(ckpt_store *store,
+                                         const char *directory) {
+  return run(__func__, Scope::Collective, store,
+             [&] { return store->setFlushDirectory(directory); });
+}
+
+CKPT_EXPORT int ckpt_due(ckpt_store *store) {
+  int advice = CKPT_DUE_NOTHING;
+  int result = run(__func__, Scope::Collective, store,
+                   [&] { return store->due(advice); });
+  return result < 0 ? result : advice;
 }
 
 CKPT_EXPORT int ckpt_save(ckpt_store *store, int64_t version) {
@@ -158,7 +181,26 @@ CKPT_EXPORT int ckpt_wait(ckpt_store *store) {
 
 CKPT_EXPORT int ckpt_restore(ckpt_store *store, int64_t *version) {
   return run(__func__, Scope::Collective, store,
-             [&] { return store->restore(version); });
+             [&] { return store->restore(std::nullopt, version); });
+}
+
+CKPT_EXPORT int ckpt_restore_version(ckpt_store *store, int64_t version) {
+  return run(__func__, Scope::Collective, store,
+             [&] { return store->restore(version, nullptr); });
+}
+
+CKPT_EXPORT int ckpt_list_versions(ckpt_store *store, int64_t *versions,
+                                   size_t capacity) {
+  int count = 0;
+  int result = run(__func__, Scope::Collective, store, [&] {
+    return store->listVersions(versions, capacity, count);
+  });
+  return result < 0 ? result : count;
+}
+
+CKPT_EXPORT int ckpt_reject(ckpt_store *store, int64_t version) {
+  return run(__func__, Scope::Collective, store,
+             [&] { return store->reject(version); });
 }
 
 CKPT_EXPORT int ckpt_skipped_versions(const ckpt_store *store) {
@@ -168,28 +210,47 @@ CKPT_EXPORT int ckpt_skipped_versions(const ckpt_store *store) {
 CKPT_EXPORT int ckpt_query(ckpt_store *store, const char *name, size_t *count,
                            ckpt_type *type) {
   return run(__func__, Scope::Collective, store, name,
-             [&] { return store->query(name, count, type); });
+             [&] { return store->query(std::nullopt, name, count, type); });
+}
+
+CKPT_EXPORT int ckpt_query_version(ckpt_store *store, int64_t version,
+                                   const char *name, size_t *count,
+                                   ckpt_type *type) {
+  return run(__func__, Scope::Collective, store, name,
+             [&] { return store->query(version, name, count, type); });
+}
+
+/// Returns the link to \p store in the list of open stores, or to null. The
+/// caller must hold the list's mutex.
+static ckpt_store **linkTo(const ckpt_store *store) {
+  ckpt_store **link = &openStores;
+  while (*link && *link != store)
+    link = &(*link)->nextOpen;
+  return link;
 }
 
 CKPT_EXPORT int ckpt_close(ckpt_store *store) {
   if (!store)
     return CKPT_OK;
-  if (int refused = report(__func__, checkNoRegion()))
+  if (rt::Lock guard(listMutex); !*linkTo(store))
+    return report(__func__, error(CKPT_ERROR_USAGE, "the store is not open"));
+  // A store whose ranks can no longer act together closes on each alone.
+  Status allowed = checkNoRegion();
+  if (!store->isInherited())
+    if (Status agreed = store->group.enter(__func__, allowed);
+        !store->group.isBroken())
+      allowed = agreed;
+  if (int refused = report(__func__, allowed))
     return refused;
   {
     rt::Lock guard(listMutex);
-    ckpt_store **link = &openStores;
-    while (*link && *link != store)
-      link = &(*link)->nextOpen;
-    if (!*link)
-      return report(__func__, error(CKPT_ERROR_USAGE, "the store is not open"));
-    *link = store->nextOpen;
+    *linkTo(store) = store->nextOpen;
   }
   int result = report(__func__, store->close());
   // In a child of fork, the parent's thread may have left the store half
   // changed.
   if (!store->isInherited())
-    destroy(store);
+    Destroy()(store);
   return result;
 }
 

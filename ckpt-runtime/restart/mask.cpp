@@ -1,13 +1,11 @@
 #include "restart/mask.h"
 
-#include "restart/format/encoding.h"
-
 #include <cstring>
 #include <limits>
 
 namespace ckpt::restart {
 
-static constexpr FileKind MaskFile = {"CKPTMASK", 1, "mask"};
+static constexpr FileKind MaskFile = {"CKPTMASK", 2, "mask"};
 
 // These work on the exponent's bits, so that programs need not link libm.
 static constexpr int MantissaBits = 52, ExponentBias = 1023, ByteBias = 128;
@@ -54,7 +52,14 @@ Status Mask::unite(const Mask &other) {
 
   for (MaskedVariable &ours : variables) {
     const MaskedVariable &theirs = *other.find(ours.name.view());
+    const Runs oldPadding = ours.padding();
     ours.critical = ours.critical.unitedWith(theirs.critical);
+    ours.scratch = ours.scratch.unitedWith(theirs.scratch);
+    ours.knowsScratch |= theirs.knowsScratch;
+    const Runs padding = ours.padding();
+    if (!(padding == oldPadding) || ours.paddingHash == Hash())
+      ours.paddingHash =
+          padding == theirs.padding() ? theirs.paddingHash : Hash();
     ours.nonzero = ours.nonzero.unitedWith(theirs.nonzero);
     if (ours.shape.empty())
       ours.shape = theirs.shape;
@@ -66,6 +71,23 @@ Status Mask::unite(const Mask &other) {
     ours.saves += theirs.saves;
     ours.executions += theirs.executions;
   }
+  isOfRanks |= other.isOfRanks;
+  return {};
+}
+
+Status addMask(Masks &masks, const Mask &mask) {
+  Status status;
+  for (Mask &part : masks) {
+    Mask united = mask;
+    status = united.unite(part);
+    if (status.ok()) {
+      part = std::move(united);
+      return {};
+    }
+  }
+  if (!masks.empty() && !(mask.isOfRanks && masks[0].isOfRanks))
+    return status;
+  masks.push(mask);
   return {};
 }
 
@@ -108,32 +130,48 @@ static void decodeMagnitudes(Decoder &in, MaskedVariable &variable) {
   }
 }
 
-Status readMask(const char *path, Mask &mask) {
-  File file;
-  Vector<char> metadata;
-  CKPT_TRY(file.open(path, O_RDONLY));
-  CKPT_TRY(readMetadata(file, MaskFile, metadata));
-
-  Decoder in(metadata);
-  Mask result;
+static Mask decodeMask(Decoder &in, uint64_t formatFound) {
+  Mask mask;
+  mask.isOfRanks = formatFound >= 2 && in.number(1);
   for (uint64_t left = in.length(1); left > 0 && in.ok(); --left) {
     MaskedVariable variable;
     in.variable(variable);
-    in.require(result.variables.empty() ||
-               result.variables.back().name.view() < variable.name.view());
+    in.require(mask.variables.empty() ||
+               mask.variables.back().name.view() < variable.name.view());
     variable.saves = in.number();
     variable.executions = in.number();
     variable.critical = in.runs(variable.count);
     variable.nonzero = in.runs(variable.count);
     decodeMagnitudes(in, variable);
-    result.variables.push(std::move(variable));
+    variable.knowsScratch = formatFound >= 2 && in.number(1);
+    if (variable.knowsScratch) {
+      variable.scratch = in.runs(variable.count);
+      variable.paddingHash = in.hash();
+    }
+    mask.variables.push(std::move(variable));
   }
+  return mask;
+}
+
+Status readMasks(const char *path, Masks &masks) {
+  File file;
+  Vector<char> metadata;
+  uint64_t formatFound = 0;
+  CKPT_TRY(file.open(path, O_RDONLY));
+  CKPT_TRY(readMetadata(file, MaskFile, metadata, formatFound));
+
+  Decoder in(metadata);
+  Masks result;
+  for (uint64_t left = formatFound >= 2 ? in.length(2) : 1; left > 0 && in.ok();
+       --left)
+    result.push(decodeMask(in, formatFound));
+  in.require(!result.empty());
   CKPT_TRY(in.finish(file));
-  mask = std::move(result);
+  masks = std::move(result);
   return {};
 }
 
-Status writeMask(const char *path, const Mask &mask) {
+static void encodeMask(Encoder &out, const Mask &mask) {
   Vector<const MaskedVariable *> sorted;
   for (const MaskedVariable &variable : mask.variables)
     sorted.push(&variable);
@@ -142,22 +180,39 @@ Status writeMask(const char *path, const Mask &mask) {
     return left->name.view() < right->name.view();
   });
 
-  Encoder metadata;
-  metadata.number(sorted.size());
+  out.number(mask.isOfRanks);
+  out.number(sorted.size());
   for (const MaskedVariable *variable : sorted) {
-    metadata.variable(*variable);
-    metadata.number(variable->saves);
-    metadata.number(variable->executions);
-    metadata.runs(variable->critical);
-    metadata.runs(variable->nonzero);
-    encodeMagnitudes(metadata, variable->magnitudes);
+    out.variable(*variable);
+    out.number(variable->saves);
+    out.number(variable->executions);
+    out.runs(variable->critical);
+    out.runs(variable->nonzero);
+    encodeMagnitudes(out, variable->magnitudes);
+    out.number(variable->knowsScratch);
+    if (variable->knowsScratch) {
+      out.runs(variable->scratch);
+      out.hash(variable->paddingHash);
+    }
   }
+}
+
+Vector<char> encodeMasks(const Masks &masks) {
+  Encoder metadata;
+  metadata.number(masks.size());
+  for (const Mask &mask : masks)
+    encodeMask(metadata, mask);
 
   Header header = makeHeader(MaskFile, sizeof header, metadata.bytes);
   Encoder whole;
   whole.raw(&header, sizeof header);
   whole.raw(metadata.bytes.data(), metadata.bytes.size());
-  return replaceFile(path, whole.bytes.data(), whole.bytes.size());
+  return std::move(whole.bytes);
+}
+
+Status writeMasks(const char *path, const Masks &masks) {
+  Vector<char> bytes = encodeMasks(masks);
+  return replaceFile(path, bytes.data(), bytes.size());
 }
 
 } // namespace ckpt::restart

@@ -32,6 +32,10 @@ struct Event {
   /// All that the store now protects.
   const ObservedVariable *variables;
   size_t variableCount;
+  /// Where a restore puts the version's number, or null.
+  const int64_t *versionAddress;
+  /// Whether the store belongs to a job of several ranks.
+  bool isOfRanks;
 };
 
 } // namespace ckpt::restart

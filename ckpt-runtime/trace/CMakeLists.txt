@@ -8,6 +8,7 @@ add_library(ckpt_trace STATIC
   math.cpp
   memory.cpp
   messages.cpp
+  mpi.cpp
   overrides.cpp
   results.cpp
   settings.cpp
@@ -15,6 +16,7 @@ add_library(ckpt_trace STATIC
   tape.cpp
   threads.cpp
   tracer.cpp
+  unprotected.cpp
   variables.cpp)
 target_include_directories(ckpt_trace PRIVATE ..)
 target_link_libraries(ckpt_trace PRIVATE ckpt_headers ckpt_warnings)

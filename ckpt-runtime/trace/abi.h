@@ -29,7 +29,9 @@ extern "C" {
 /// Each translation unit announces its image's code, and then its globals.
 void __ckpt_trace_module(void *codeBegin, void *codeEnd, uint32_t hasMain);
 void __ckpt_trace_global(void *address, uint64_t size, uint32_t reach);
-/// It also announces each function that it calls by a library's name.
+/// Says what the user calls the global or local that was just announced.
+void __ckpt_trace_name(void *address, const char *text);
+/// A unit also announces each function that it calls by a library's name.
 void __ckpt_trace_described(void *function, const char *name);
 /// Returns \p function if it is the program's own, and null if the library's.
 void *__ckpt_trace_override(void *function);
@@ -48,6 +50,14 @@ void __ckpt_trace_keep(CKPT_LABEL label);
 void __ckpt_trace_output(CKPT_LABEL label);
 /// The value may have decided `errno`.
 void __ckpt_trace_errno(CKPT_LABEL label);
+
+/// The value is about to number a save.
+void __ckpt_trace_version(CKPT_LABEL label);
+
+/// A function that may allocate asks for its depth among such calls. It gives
+/// the place in the source of each call that it makes, and null as it returns.
+uint32_t __ckpt_trace_depth();
+void __ckpt_trace_site(uint32_t depth, const char *site);
 
 /// These are called after the access itself.
 CKPT_LABEL __ckpt_trace_load(void *address, uint64_t size);

@@ -9,14 +9,15 @@ namespace ckpt::trace {
 
 /// Makes the object at \p address foreign, and queues it to be scanned.
 void Memory::take(uintptr_t address, const char *culprit) {
-  std::optional<Range> object = objectAt(address);
-  if (!object)
+  const Object *found = objectAt(address);
+  if (!found)
     return;
-  read(object->begin, object->size);
-  shadow.makeForeign(object->begin, object->size);
-  objects.erase(object->begin);
-  escapes[object->begin] = {object->size, culprit};
-  taken.push_back(*object);
+  const Range object = *found;
+  mayRead(object);
+  shadow.makeForeign(object.begin, object.size);
+  objects.erase(object.begin);
+  escapes[object.begin] = {object.size, culprit};
+  taken.push_back(object);
 }
 
 void Memory::reach(uintptr_t bits, const char *culprit) {
@@ -70,7 +71,7 @@ void Memory::escape(uintptr_t bits, const char *culprit) {
 }
 
 void Memory::escapeLocals(const char *culprit) {
-  for (Range local : own->locals)
+  for (const Object &local : own->locals)
     take(local.begin, culprit);
   scanTaken(culprit);
 }

@@ -25,6 +25,22 @@ void __ckpt_trace_global(void *address, uint64_t size, uint32_t reach) {
     t->memory.addGlobal({addressOf(address), size}, Reach(reach));
 }
 
+void __ckpt_trace_name(void *address, const char *text) {
+  if (Turn t; t)
+    t->memory.name(addressOf(address), text);
+}
+
+uint32_t __ckpt_trace_depth() { return callSites.depth(); }
+
+void __ckpt_trace_site(uint32_t depth, const char *site) {
+  callSites.set(depth, site);
+}
+
+void __ckpt_trace_version(Label label) {
+  if (Turn t; t)
+    t->unprotected.noteVersion(label);
+}
+
 Label __ckpt_trace_linear(Label a, double byA, Label b, double byB, Label c,
                           double byC) {
   if ((a | b | c) == NoLabel)

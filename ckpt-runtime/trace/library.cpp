@@ -33,6 +33,23 @@ void __ckpt_trace_write(uint64_t address, int64_t size) {
     t->memory.store(address, size, NoLabel);
 }
 
+/// A library may overwrite any of these bytes, and reads none that matter.
+void __ckpt_trace_may_write(uint64_t address, uint64_t size) {
+  if (Turn t; t)
+    if (const Object *object = t->memory.objectAt(address))
+      t->memory.unwatch({address, std::min(size, object->end() - address)});
+}
+
+void __ckpt_trace_seed(uint64_t generator) {
+  if (Turn t; t)
+    t->unprotected.noteSeed(Unprotected::Generator(generator));
+}
+
+void __ckpt_trace_draw(uint64_t generator) {
+  if (Turn t; t)
+    t->unprotected.noteDraw(Unprotected::Generator(generator));
+}
+
 void __ckpt_trace_copy(uint64_t to, uint64_t from, uint64_t size) {
   if (Turn t; t)
     t->memory.copy(to, from, size);

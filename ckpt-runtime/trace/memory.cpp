@@ -82,14 +82,28 @@ void Memory::read(uintptr_t address, size_t size) {
   forEachLabel({address, size}, [&](Label label) { tape.output(label); });
 }
 
+void Memory::unwatch(Range range) {
+  Shadow::forEachPiece(range.begin, range.size, [&](uintptr_t at, size_t size) {
+    Label *cells = shadow.ownCells(at);
+    for (size_t i = 0; cells && i < size; ++i)
+      if (tape.isWatch(cells[i]))
+        cells[i] = Tape::unwatched(cells[i]);
+  });
+}
+
+void Memory::mayRead(Range range) {
+  unwatch(range);
+  read(range.begin, range.size);
+}
+
 void Memory::borrow(uintptr_t address) {
-  if (std::optional<Range> object = objectAt(address))
-    read(address, object->end() - address);
+  if (const Object *object = objectAt(address))
+    mayRead({address, object->end() - address});
 }
 
 void Memory::borrowWhole(uintptr_t address) {
-  if (std::optional<Range> object = objectAt(address))
-    read(object->begin, object->size);
+  if (const Object *object = objectAt(address))
+    mayRead(*object);
 }
 
 void Memory::noteOverwrite(Range range) {
@@ -114,7 +128,7 @@ void Memory::addGlobal(Range object, Reach reach) {
   if (object.size == 0 || !shadow.isForeign(object.begin) ||
       escapes.count(object.begin))
     return;
-  objects[object.begin] = object.size;
+  objects[object.begin] = {object, {Origin::Global}, ++lastSerial};
   shadow.clear(object.begin, object.size);
   if (reach == ByName)
     named.push_back(object.begin);
@@ -130,7 +144,7 @@ void Memory::addBlock(Range block) {
       !shadow.isForeign(block.begin))
     return;
   escapes.erase(block.begin);
-  objects[block.begin] = block.size;
+  objects[block.begin] = {block, callSites.originOfBlock(), ++lastSerial};
   shadow.clear(block.begin, block.size);
 }
 
@@ -140,7 +154,7 @@ void Memory::removeBlock(uintptr_t address) {
     return;
   if (own->openRegions != 0)
     return escape(address, "a region that freed it");
-  shadow.makeForeign(address, block->second);
+  shadow.makeForeign(address, block->second.size);
   objects.erase(block);
 }
 
@@ -150,11 +164,11 @@ void Memory::moveBlock(uintptr_t from, Range to) {
   auto block = objects.find(from);
   if (block == objects.end() || (!to.begin && to.size != 0))
     return;
-  size_t oldSize = block->second, common = std::min(oldSize, to.size);
+  size_t oldSize = block->second.size, common = std::min(oldSize, to.size);
   if (to.begin == from) {
     shadow.clear(from + common, to.size - common);
     shadow.makeForeign(from + common, oldSize - common);
-    block->second = to.size;
+    block->second.size = to.size;
     return;
   }
   addBlock(to);
@@ -178,7 +192,7 @@ void Memory::removeThread() {
 }
 
 void Memory::addLocal(Range local) {
-  own->locals.push_back(local);
+  own->locals.push_back({local, {Origin::Local}, ++lastSerial});
   shadow.clear(local.begin, local.size);
 }
 
@@ -196,24 +210,29 @@ void Memory::dropLocalsBelow(uintptr_t stackPointer) {
   dropLocals(count);
 }
 
-std::optional<Range> Memory::objectAt(uintptr_t address) const {
+void Memory::name(uintptr_t address, const char *text) {
+  if (!own->locals.empty() && own->locals.back().begin == address)
+    own->locals.back().origin.text = text;
+  else if (auto global = objects.find(address); global != objects.end())
+    global->second.origin.text = text;
+}
+
+const Object *Memory::objectAt(uintptr_t address) const {
   if (shadow.isForeign(address))
-    return std::nullopt;
-  if (auto after = objects.upper_bound(address); after != objects.begin()) {
-    auto [begin, size] = *--after;
-    if (address - begin < size)
-      return Range{begin, size};
-  }
+    return nullptr;
+  if (auto after = objects.upper_bound(address);
+      after != objects.begin() && (--after)->second.contains(address))
+    return &after->second;
   for (const Thread *thread : threads)
     for (auto local = thread->locals.rbegin(); local != thread->locals.rend();
          ++local)
       if (local->contains(address))
-        return *local;
-  return std::nullopt;
+        return &*local;
+  return nullptr;
 }
 
 bool Memory::isPrivate(Range range) {
-  std::optional<Range> object = objectAt(range.begin);
+  const Object *object = objectAt(range.begin);
   return object && range.end() <= object->end();
 }
 

@@ -7,10 +7,8 @@
 #ifndef CKPT_RUNTIME_TRACE_MEMORY_H
 #define CKPT_RUNTIME_TRACE_MEMORY_H
 
-#include "trace/code.h"
+#include "trace/origin.h"
 #include "trace/shadow.h"
-
-#include <optional>
 
 namespace ckpt::trace {
 
@@ -23,6 +21,17 @@ public:
     if (size > Shadow::restOfPage(address) || !isUniform(cells, size))
       return loadMixed(address, size);
     return *cells == Foreign ? NoLabel : *cells;
+  }
+
+  /// Returns the label of one byte.
+  Label labelAt(uintptr_t address) const {
+    Label label = *shadow.cells(address);
+    return label == Foreign ? NoLabel : label;
+  }
+  /// Gives a private byte another label for the same value.
+  void relabel(uintptr_t address, Label label) {
+    // If there is no room, the byte has no label to lose.
+    (void)shadow.fill(address, 1, label);
   }
 
   /// These are called after the write itself.
@@ -38,6 +47,11 @@ public:
 
   /// Counts these bytes as output.
   void read(uintptr_t address, size_t size);
+  /// Other code may overwrite these bytes unseen, so their watches end.
+  void unwatch(Range range);
+  /// Other code may read or overwrite these bytes. The mask must allow for a
+  /// read, but that is no proof that a restart needs them.
+  void mayRead(Range range);
   /// Counts as output the bytes from \p address to the end of its object.
   void borrow(uintptr_t address);
   /// Counts as output the whole object that holds \p address.
@@ -47,6 +61,19 @@ public:
   void addBlock(Range block);
   void removeBlock(uintptr_t address);
   void moveBlock(uintptr_t from, Range to);
+
+  /// Says what the user calls the global, or newest local, at \p address.
+  void name(uintptr_t address, const char *text);
+  /// Returns the private object that holds \p address, or null.
+  const Object *objectAt(uintptr_t address) const;
+  /// Visits the private globals and blocks, and this thread's private locals.
+  template <class Visit> void forEachObject(Visit visit) const {
+    for (const auto &[address, object] : objects)
+      visit(object);
+    for (const Object &local : own->locals)
+      if (local.size != 0 && !isForeign(local.begin))
+        visit(local);
+  }
 
   /// Locals and regions are those of the calling thread.
   void addThread(Range stack);
@@ -86,7 +113,7 @@ public:
 private:
   struct Thread {
     Range stack;
-    Vector<Range> locals;
+    Vector<Object> locals;
     unsigned openRegions = 0;
     /// This label depends on all that the open regions have overwritten.
     Label overwritten = NoLabel;
@@ -109,7 +136,6 @@ private:
   void noteOverwrite(Range range);
   void copyLabels(uintptr_t to, uintptr_t from, size_t size);
 
-  std::optional<Range> objectAt(uintptr_t address) const;
   void reach(uintptr_t bits, const char *culprit);
   void reachNamedGlobals(const char *culprit);
   void take(uintptr_t address, const char *culprit);
@@ -121,8 +147,9 @@ private:
   const Code &code;
   Shadow shadow;
 
-  /// The sizes of private globals and blocks.
-  Map<uintptr_t, size_t> objects;
+  /// The private globals and blocks.
+  Map<uintptr_t, Object> objects;
+  uint64_t lastSerial = 0;
   Vector<Thread *> threads;
   static inline __thread Thread *own;
   /// The globals whose Reach is ByName, and those whose Reach is Always.

@@ -1,12 +1,13 @@
 #include "trace/results.h"
 
+#include "restart/base/clock.h"
+#include "restart/store/cursor.h"
 #include "trace/messages.h"
 
 #include <cerrno>
 #include <clocale>
 #include <cstdio>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,26 +18,36 @@ using restart::Mask;
 using restart::MaskedVariable;
 using restart::Status;
 
-/// Makes processes that end together, such as MPI ranks, take turns.
+/// Makes processes that end together, such as MPI ranks, take turns. The lock
+/// is the existence of a file, since some file systems have no other kind.
 class FileLock {
 public:
   explicit FileLock(const char *mask) : path(restart::format("%s.lock", mask)) {
-    // The last holder removes the file, so the lock may be on one that is gone.
-    for (struct stat file{}; file.st_nlink == 0;) {
-      if (descriptor >= 0)
-        close(descriptor);
-      descriptor = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-      if (descriptor < 0 ||
-          TEMP_FAILURE_RETRY(flock(descriptor, LOCK_EX)) != 0 ||
-          fstat(descriptor, &file) != 0)
-        die("cannot lock '%s': %s", path.c_str(), std::strerror(errno));
+    // A turn is short, so a lock that stays this long has lost its holder.
+    constexpr double Abandoned = 30, Pause = 0.005;
+    restart::Stamp holder;
+    double since = restart::steadySeconds();
+    while ((descriptor = TEMP_FAILURE_RETRY(open(
+                path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666))) <
+           0) {
+      if (errno != EEXIST)
+        die("cannot make '%s': %s", path.c_str(), std::strerror(errno));
+      restart::File file;
+      restart::Stamp seen;
+      if (file.open(path.c_str(), O_RDONLY).ok() && file.stamp(seen).ok() &&
+          !(std::exchange(holder, seen) == seen))
+        since = restart::steadySeconds();
+      if (restart::steadySeconds() - since > Abandoned &&
+          unlink(path.c_str()) != 0 && errno != ENOENT)
+        die("cannot remove '%s': %s", path.c_str(), std::strerror(errno));
+      restart::sleepFor(Pause);
     }
   }
   FileLock(const FileLock &) = delete;
   FileLock &operator=(const FileLock &) = delete;
   ~FileLock() {
-    unlink(path.c_str());
     close(descriptor);
+    unlink(path.c_str());
   }
 
 private:
@@ -61,6 +72,24 @@ MaskedVariable summarise(const TracedVariable &traced) {
         !traced.derivatives.empty() ? traced.derivatives[i]
         : traced.isCritical[i]      ? Unknown
                                     : 0));
+  // An element that is only ever cleared may be an empty slot, which a longer
+  // run will fill. Only in a variable that is plainly scratch is it not.
+  const auto &varied = traced.hasVaried;
+  const bool isPlainlyScratch =
+      masked.critical.empty() &&
+      (traced.stretches < 2 ||
+       std::find(varied.begin(), varied.end(), true) != varied.end());
+  for (uint64_t i = 0; i < traced.count; ++i)
+    if (traced.isScratch(i) &&
+        (isPlainlyScratch || (!varied.empty() && varied[i])))
+      masked.scratch.add(i);
+  const restart::Runs padding = masked.padding();
+  if (traced.values.size() != traced.bytes() ||
+      !restart::Cursor({const_cast<char *>(traced.values.data())}, padding,
+                       traced.type)
+           .digest(masked.paddingHash)
+           .ok())
+    masked.paddingHash = {};
   return masked;
 }
 
@@ -81,15 +110,21 @@ void describe(const Mask &mask) {
 /// left alone and \p mask is written beside it, so that neither is lost.
 Status uniteWithFile(const char *path, Mask &mask) {
   FileLock lock(path);
-  Mask earlier;
-  Status status = restart::readMask(path, earlier);
-  if (status.ok())
-    status = mask.unite(earlier);
+  restart::Masks masks;
+  Status status = restart::readMasks(path, masks);
   if (status.ok() || status.code == CKPT_NONE)
-    return restart::writeMask(path, mask);
+    status = restart::addMask(masks, mask);
+  if (status.ok()) {
+    // Only the part that took this run's mask can unite with it.
+    for (const Mask &part : masks)
+      (void)mask.unite(part);
+    return restart::writeMasks(path, masks);
+  }
 
   restart::String aside = restart::format("%s.new", path);
-  CKPT_TRY(restart::writeMask(aside.c_str(), mask));
+  masks.clear();
+  masks.push(mask);
+  CKPT_TRY(restart::writeMasks(aside.c_str(), masks));
   return restart::error(status.code,
                         "cannot add to '%s': %s. This run's mask is in '%s'",
                         path, status.message.c_str(), aside.c_str());
@@ -97,8 +132,10 @@ Status uniteWithFile(const char *path, Mask &mask) {
 
 } // namespace
 
-void addToMask(const char *path, const Vector<TracedVariable> &variables) {
+void addToMask(const char *path, const Vector<TracedVariable> &variables,
+               bool isOfRanks) {
   Mask mask;
+  mask.isOfRanks = isOfRanks;
   for (const TracedVariable &variable : variables)
     if (variable.saves != 0)
       mask.variables.push(summarise(variable));

@@ -7,7 +7,8 @@
 namespace ckpt::trace {
 
 /// Adds to the mask at \p path, and says what that now keeps.
-void addToMask(const char *path, const Vector<TracedVariable> &variables);
+void addToMask(const char *path, const Vector<TracedVariable> &variables,
+               bool isOfRanks);
 
 /// Writes each element's derivative to \p path, as CSV.
 void writeDerivatives(const char *path,

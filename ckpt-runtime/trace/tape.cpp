@@ -7,8 +7,12 @@ namespace ckpt::trace {
 /// A node takes at least two bytes, which leaves half for bare labels.
 Tape::Tape()
     : maxLabels(std::min<uint64_t>(budget.limit, UINT32_MAX)),
-      kept(static_cast<uint64_t *>(reserve(maxLabels / 8 + 8))) {
+      kept(reserveBits()), watches(reserveBits()), loose(reserveBits()) {
   keep(NoLabel);
+}
+
+uint64_t *Tape::reserveBits() const {
+  return static_cast<uint64_t *>(reserve(maxLabels / 8 + 8));
 }
 
 bool Tape::grow() {
@@ -40,6 +44,19 @@ Label Tape::addCopies(const Label *labels, size_t count) {
   for (size_t i = 0; i < count; ++i, ++next)
     write({labels[i], 1}, FirstEdge);
   return next - count;
+}
+
+Label Tape::addWatch(Label label) {
+  if (!hasRoom(WatchStride, 1))
+    return NoLabel;
+  const Label copies[WatchStride] = {label, next};
+  const Label watch = addCopies(copies, WatchStride) + 1;
+  set(watches, watch);
+  if (label == NoLabel || isLoose(label)) {
+    set(loose, watch);
+    set(loose, unwatched(watch));
+  }
+  return watch;
 }
 
 Label Tape::addBareLabels(uint64_t count) {

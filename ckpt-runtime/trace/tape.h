@@ -50,10 +50,26 @@ public:
     ((edges.from ? (write(edges, first), first = 0) : 0), ...);
     return next++;
   }
-  Label depend(Label a, Label b) { return derive(Edge{a, 0}, Edge{b, 0}); }
-  Label mix(Label a, Label b) {
-    return a == b ? a : derive(Edge{a, Unknown}, Edge{b, Unknown});
+  Label depend(Label a, Label b) {
+    return passesThrough(a, b) ? a | b : derive(Edge{a, 0}, Edge{b, 0});
   }
+  Label mix(Label a, Label b) {
+    return a == b || passesThrough(a, b)
+               ? a | b
+               : derive(Edge{a, Unknown}, Edge{b, Unknown});
+  }
+
+  /// Returns a *watch*: a copy of \p label that is kept only if this very value
+  /// is used. It is NoLabel if the tape is full.
+  Label addWatch(Label label);
+  bool isWatch(Label label) const { return test(watches, label); }
+  /// Returns a label for the same value, whose use does not keep \p watch.
+  static Label unwatched(Label watch) { return watch - 1; }
+  static constexpr Label WatchStride = 2;
+  /// Whether \p label is a watch, or its unwatched form, on a value that owes
+  /// nothing to any saved element. Such a label has no derivative to get wrong,
+  /// so it passes unchanged through operations with constants.
+  bool isLoose(Label label) const { return test(loose, label); }
 
   /// Gives consecutive new labels to copies of these values, and returns the
   /// first, or NoLabel if the tape is full.
@@ -63,8 +79,8 @@ public:
   /// once the tape is full. Returns the first, or NoLabel if too few are left.
   Label addBareLabels(uint64_t count);
 
-  void keep(Label label) { kept[label / 64] |= uint64_t(1) << label % 64; }
-  bool isKept(Label label) const { return kept[label / 64] >> label % 64 & 1; }
+  void keep(Label label) { set(kept, label); }
+  bool isKept(Label label) const { return test(kept, label); }
 
   /// Keeps \p label, and adds it to the sum of all outputs, which is what the
   /// sweep differentiates.
@@ -99,6 +115,17 @@ private:
     char *begin, *end;
   };
 
+  static void set(uint64_t *bits, Label label) {
+    bits[label / 64] |= uint64_t(1) << label % 64;
+  }
+  static bool test(const uint64_t *bits, Label label) {
+    return bits[label / 64] >> label % 64 & 1;
+  }
+  uint64_t *reserveBits() const;
+
+  bool passesThrough(Label a, Label b) const {
+    return (a == NoLabel || b == NoLabel) && isLoose(a | b);
+  }
   bool matters(Edge edge) const {
     return edge.partial != 0 || !isKept(edge.from);
   }
@@ -130,7 +157,8 @@ private:
   char *cursor = nullptr, *limit = nullptr;
   Label next = FirstLabel, outputs = NoLabel;
   uint64_t maxLabels, bareLabels = 0;
-  uint64_t *kept;
+  /// These have a bit for each label.
+  uint64_t *kept, *watches, *loose;
   bool full = false;
   Vector<Chunk> chunks;
 };

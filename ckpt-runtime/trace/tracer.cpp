@@ -28,6 +28,7 @@ bool isStarted;
 pid_t process;
 std::mutex variablesMutex;
 uint64_t saves;
+bool isOfRanks;
 double startTime, lastReport;
 
 /// Suspends tracing on this thread while the tracer calls the C library, which
@@ -75,7 +76,7 @@ void observe(const restart::Event &event) {
   if (!isStarted && !hasWarned.exchange(true))
     warn("this program was built with --ckpt-analyze only when it was linked, "
          "so nothing is traced");
-  if (!instance || event.kind == Event::Protect || event.kind == Event::Close)
+  if (!instance || event.kind == Event::Protect)
     return;
   noteThread();
   if (fegetexcept() > 0)
@@ -83,6 +84,14 @@ void observe(const restart::Event &event) {
   std::lock_guard lock(variablesMutex);
   Turn t;
   Pause pause;
+  if (event.kind == Event::Close) {
+    if (t) {
+      t->variables.noteEnd();
+      t->unprotected.observe(event);
+    }
+    return;
+  }
+  isOfRanks |= event.isOfRanks;
   if (t) {
     t->hasLabels = true;
     t->memory.escapeExposedGlobals();
@@ -98,10 +107,12 @@ void observe(const restart::Event &event) {
     TracedVariable &variable =
         instance->variables.note(event.variables[i], isSave);
     if (t)
-      t->variables.startTrace(variable);
+      t->variables.startTrace(variable, event.kind == Event::Save);
   }
-  if (t)
+  if (t) {
+    t->unprotected.observe(event);
     showProgress();
+  }
 }
 
 void explainWholeVariables() {
@@ -156,7 +167,9 @@ void finish(int status, void *) {
     warn("the exit status is %d. If the program stopped early, the mask lacks "
          "what the rest of it reads",
          status);
-  addToMask(settings.maskPath, instance->variables.all());
+  addToMask(settings.maskPath, instance->variables.all(), isOfRanks);
+  if (!reason)
+    instance->unprotected.report();
   if (*settings.derivativesPath)
     writeDerivatives(settings.derivativesPath, instance->variables.all());
 }

@@ -3,6 +3,7 @@
 #define CKPT_RUNTIME_TRACE_TRACER_H
 
 #include "trace/threads.h"
+#include "trace/unprotected.h"
 #include "trace/variables.h"
 
 namespace ckpt::trace {
@@ -12,6 +13,7 @@ struct Tracer {
   Code code;
   Memory memory{tape, code};
   Variables variables{tape, memory};
+  Unprotected unprotected{tape, memory};
 
   /// This label depends on all that may have set `errno`.
   Label errors = NoLabel;

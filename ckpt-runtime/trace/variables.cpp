@@ -27,12 +27,80 @@ TracedVariable &Variables::note(const restart::ObservedVariable &observed,
   variable.count = observed.count;
   variable.shape.clear();
   variable.shape.append(observed.extents, observed.dimensions);
-  variable.address = reinterpret_cast<uintptr_t>(observed.data);
+  auto address = reinterpret_cast<uintptr_t>(observed.data);
+  variable.hasMoved = std::exchange(variable.address, address) != address;
   variable.saves += isSave;
   return variable;
 }
 
-void Variables::startTrace(TracedVariable &variable) {
+/// Whether the element still has the label that a save gave to its address. In
+/// doubt it is, which only makes a save check it.
+bool Variables::isUntouched(const TracedVariable &variable,
+                            uint64_t element) const {
+  uintptr_t address =
+      variable.address + element * restart::sizeOf(variable.type);
+  Label label = memory.labelAt(address);
+  if (!tape.hasNode(label))
+    return variable.hasMoved ||
+           (label != NoLabel && label == variable.bareLabels + element);
+  auto after = std::partition_point(
+      starts.begin(), starts.end(),
+      [&](const Start &start) { return start.firstLabel <= label; });
+  if (after == starts.begin() ||
+      label - after[-1].firstLabel >= after[-1].count)
+    return false;
+  const Start &start = after[-1];
+  size_t size = restart::sizeOf(variables[start.variable].type);
+  return Range{start.address + (label - start.firstLabel) * size, size}
+      .contains(address);
+}
+
+void Variables::countOverwrites(TracedVariable &variable) {
+  constexpr uint8_t Enough = 2;
+  if (!variable.isAfterSave || variable.wholeBecause ||
+      !memory.isPrivate({variable.address, variable.bytes()}))
+    return;
+  if (variable.hasOnlyEnding) {
+    variable.overwrites.clear();
+    variable.stretches = 0;
+  }
+  variable.overwrites.resize(variable.count);
+  variable.stretches += variable.stretches < Enough;
+  for (uint64_t i = 0; i < variable.count; ++i)
+    if (variable.overwrites[i] < Enough && !isUntouched(variable, i))
+      ++variable.overwrites[i];
+}
+
+void Variables::noteValues(TracedVariable &variable) {
+  Vector<char> &values = variable.values;
+  if (values.empty() && budget.used + variable.bytes() > budget.limit / 4)
+    return;
+  const auto *now = reinterpret_cast<const char *>(variable.address);
+  const size_t size = restart::sizeOf(variable.type);
+  variable.hasVaried.resize(variable.count);
+  for (size_t at = 0; at < values.size(); ++at)
+    if (values[at] != now[at])
+      variable.hasVaried[at / size] = true;
+  values.assign(now, now + variable.bytes());
+}
+
+void Variables::noteEnd() {
+  // What follows the last save may be part of a step, or none of one. So it
+  // counts only if there is nothing else to go by.
+  for (TracedVariable &variable : variables)
+    if (variable.stretches == 0 || variable.hasOnlyEnding) {
+      variable.hasMoved = false;
+      variable.hasOnlyEnding = true;
+      countOverwrites(variable);
+    }
+}
+
+void Variables::startTrace(TracedVariable &variable, bool isSave) {
+  if (isSave) {
+    countOverwrites(variable);
+    variable.hasOnlyEnding = false;
+  }
+  variable.isAfterSave = isSave;
   if (!variable.wholeBecause && variable.count != 0 &&
       !memory.isPrivate({variable.address, variable.bytes()})) {
     variable.wholeBecause = "analysed code does not own its memory";
@@ -42,6 +110,8 @@ void Variables::startTrace(TracedVariable &variable) {
     labelElements(variable);
   if (variable.wholeBecause)
     memory.read(variable.address, variable.bytes());
+  else
+    noteValues(variable);
 }
 
 void Variables::labelElements(TracedVariable &variable) {
@@ -58,7 +128,7 @@ void Variables::labelElements(TracedVariable &variable) {
     for (size_t i = 0; i < count; ++i)
       memory.store(address + i * size, size, label + i);
     starts.push_back(
-        {first, uint32_t(&variable - variables.data()), count, label});
+        {first, address, uint32_t(&variable - variables.data()), count, label});
   }
 }
 
@@ -148,10 +218,14 @@ bool Variables::sweepTape(bool wantsDerivatives, void (*tick)()) {
         variable.derivatives[element] = derivative;
     }
   }
+  // There may be watches before the first element that was traced.
+  while (sweep.position() > FirstLabel)
+    sweep.step();
   return sweep.hasDerivatives();
 }
 
 bool Variables::finishTraces(void (*tick)()) {
+  noteEnd();
   memory.discard();
   for (TracedVariable &variable : variables) {
     variable.isCritical.resize(variable.count, variable.wholeBecause);

@@ -21,6 +21,19 @@ struct TracedVariable : restart::Variable {
   /// For each element, the node that its bare label replaced, if any.
   Vector<Label> lastNodes;
 
+  /// Whether its last trace started at a save, and whether it has since moved.
+  bool isAfterSave = false, hasMoved = false;
+  /// In how many of the stretches that follow a save each element has been
+  /// overwritten, and how many of those there have been. Both stop at 2.
+  Vector<uint8_t> overwrites;
+  uint8_t stretches = 0;
+  /// Whether the one stretch so far ends at a close, until a better one comes.
+  bool hasOnlyEnding = false;
+  /// Its bytes when its last trace started, or empty if there was no room.
+  Vector<char> values;
+  /// Whether each element has had two different values at such starts.
+  std::vector<bool, Allocator<bool>> hasVaried;
+
   /// The results, for each element. The derivative is the one of the greatest
   /// magnitude at any save, and is there only if all of them are known.
   std::vector<bool, Allocator<bool>> isCritical;
@@ -30,6 +43,11 @@ struct TracedVariable : restart::Variable {
 
   bool needs(uint64_t element) const {
     return wholeBecause || isCritical[element];
+  }
+  /// Whether the element is overwritten again and again. One that is written
+  /// only once may be the first of many that a longer run fills.
+  bool isScratch(uint64_t element) const {
+    return stretches > 0 && !needs(element) && overwrites[element] >= stretches;
   }
   void keepWhole(const char *reason) {
     wholeBecause = reason;
@@ -48,7 +66,9 @@ public:
   /// Gives each element a new label, since a restart may begin here. Its node
   /// is a copy of the element's last one, so an element that is needed later is
   /// also needed at earlier saves.
-  void startTrace(TracedVariable &variable);
+  void startTrace(TracedVariable &variable, bool isSave);
+  /// A store is closing, so its variables may not last until the program ends.
+  void noteEnd();
 
   /// Fills in the results, calling \p tick now and then. Returns whether there
   /// are derivatives.
@@ -61,10 +81,14 @@ private:
   /// Consecutive elements that got consecutive labels.
   struct Start {
     uint64_t firstElement;
+    uintptr_t address;
     uint32_t variable, count;
     Label firstLabel;
   };
 
+  bool isUntouched(const TracedVariable &variable, uint64_t element) const;
+  void noteValues(TracedVariable &variable);
+  void countOverwrites(TracedVariable &variable);
   void labelElements(TracedVariable &variable);
   void labelBare(TracedVariable &variable, uint64_t firstElement);
   void noteBareLabels(TracedVariable &variable);

@@ -4,6 +4,7 @@ target_sources(CkptPasses PRIVATE
   labels.cpp
   library.cpp
   locals.cpp
+  origins.cpp
   overrides.cpp
   trace.cpp
   values.cpp)

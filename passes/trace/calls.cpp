@@ -239,6 +239,8 @@ void traceCall(CallBase &Call, const FunctionSet &Traced, Labels &L) {
   CallTracer Tracer(Call, L);
   if (any_of(Call.args(), formatsErrno))
     Tracer.emitHooks(Expression{Expression::Call, 0, "read_errno"});
+  if (isSave(Call))
+    hook::Version(L.B, L.of(Call.getArgOperand(1)).front());
   const TraceEffects *D = describe(Call);
   if (D && D->IsPartial)
     Tracer.emitHooks(std::exchange(D, nullptr)->Before);

@@ -2,6 +2,7 @@
 // them.
 
 #include "trace/hooks.h"
+#include "trace/origins.h"
 #include "trace/trace.h"
 
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -99,6 +100,8 @@ void announceModule(Module &M, const FunctionSet &Traced) {
     if (GV->isThreadLocal())
       Address = B.CreateThreadLocalAddress(GV);
     hook::Global(B, Address, Size, uint64_t(HowReached));
+    if (!GV->isConstant())
+      hook::Name(B, Address, B.CreateGlobalString(nameOf(*GV), "ckpt.name"));
   }
   announceDescribed(B, Traced);
   B.CreateRetVoid();

@@ -78,6 +78,10 @@ namespace hook {
 // NOLINTEND(bugprone-macro-parentheses)
 CKPT_HOOK(Module, module, Program);
 CKPT_HOOK(Global, global, Program);
+CKPT_HOOK(Name, name, Program);
+CKPT_HOOK(Depth, depth, Tracer);
+CKPT_HOOK(Site, site, Tracer);
+CKPT_HOOK(Version, version, Tracer);
 CKPT_HOOK(Described, described, Program);
 CKPT_HOOK(Override, override, Tracer);
 CKPT_HOOK(Linear, linear, Tracer);

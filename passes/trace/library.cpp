@@ -53,6 +53,18 @@ const TraceEffects *describe(const CallBase &Call) {
   return D && fits(Call, *D) ? D : nullptr;
 }
 
+bool isAllocator(const TraceEffects &Described) {
+  return anyPartOfHooks(Described, [](const Expression &Hook) {
+    return StringRef(Hook.Name).contains("allocate") || Hook.Name == "free";
+  });
+}
+
+bool isSave(const CallBase &Call) {
+  StringRef Name = Call.getCalledOperand()->getName();
+  return Call.arg_size() == 2 &&
+         (Name == "ckpt_save" || Name == "ckpt_save_async");
+}
+
 bool usesArgument(const TraceEffects &Described, unsigned Index) {
   return anyPartOfHooks(Described, [&](const Expression &E) {
     return E.TheKind == Expression::Argument && E.Number == Index;

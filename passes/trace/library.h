@@ -12,6 +12,12 @@ namespace ckpt::trace {
 /// that has an entry, and the call has the types that the entry needs.
 const TraceEffects *describe(const llvm::CallBase &Call);
 
+/// Whether \p Described allocates or frees a block.
+bool isAllocator(const TraceEffects &Described);
+
+/// Whether \p Call is one of ckpt_save or ckpt_save_async.
+bool isSave(const llvm::CallBase &Call);
+
 /// Whether some hook of \p Described is given the argument \p Index.
 bool usesArgument(const TraceEffects &Described, unsigned Index);
 

@@ -32,16 +32,9 @@ static StringRef symbolOf(const Function &F) {
   return GlobalValue::dropLLVMManglingEscape(F.getName());
 }
 
-/// Whether \p D describes an allocator. The C library itself calls an override
-/// of one, which must therefore keep its meaning.
-static bool isAllocator(const TraceEffects &D) {
-  return any_of(
-      concat<const Expression>(D.Before, D.After), [](const Expression &Hook) {
-        return StringRef(Hook.Name).contains("allocate") || Hook.Name == "free";
-      });
-}
-
-/// Whether \p U is a described call that may reach the program's own code.
+/// Whether \p U is a described call that may reach the program's own code. The
+/// C library itself calls an override of an allocator, which must therefore
+/// keep its meaning.
 static bool mayCallOverride(const User &U) {
   auto *Call = dyn_cast<CallBase>(&U);
   const TraceEffects *D = Call ? describe(*Call) : nullptr;

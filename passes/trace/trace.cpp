@@ -17,6 +17,7 @@
 #include "support/llvm_compat.h"
 #include "support/runtime_function.h"
 #include "trace/labels.h"
+#include "trace/origins.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InstIterator.h"
@@ -69,9 +70,11 @@ static void splitNormalEdges(Function &F) {
       SplitBlockPredecessors(Invoke->getNormalDest(), {BB}, ".returned");
 }
 
-static void traceFunction(Function &F, const FunctionSet &Traced) {
+static void traceFunction(Function &F, const FunctionSet &Traced,
+                          const Origins &Calls) {
   EliminateUnreachableBlocks(F);
-  promoteLocals(F);
+  LocalNames Names = promoteLocals(F, Calls);
+  SmallVector<CallBase *> Sites = Calls.sitesIn(F);
   divertOverrides(F);
   splitNormalEdges(F);
 
@@ -91,7 +94,8 @@ static void traceFunction(Function &F, const FunctionSet &Traced) {
       traceValue(*I, L);
   }
   L.completePhis();
-  announceLocals(F);
+  announceSites(F, Sites);
+  announceLocals(F, Names);
 
   F.removeFnAttr(Attribute::Memory);
   F.removeFnAttr(Attribute::Speculatable);
@@ -113,10 +117,11 @@ PreservedAnalyses TracePass::run(Module &M, ModuleAnalysisManager &) {
     if (trace::isTraceable(F))
       Traced.insert(&F);
 
+  const trace::Origins Calls(M);
   trace::announceModule(M, Traced);
   for (Function &F : M)
     if (Traced.contains(&F))
-      trace::traceFunction(F, Traced);
+      trace::traceFunction(F, Traced, Calls);
   return PreservedAnalyses::none();
 }
 

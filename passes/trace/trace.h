@@ -4,6 +4,7 @@
 
 #include "support/required_pass.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Instructions.h"
@@ -21,6 +22,7 @@ struct TracePass : RequiredPass<TracePass> {
 namespace trace {
 
 class Labels;
+class Origins;
 using FunctionSet = llvm::SmallPtrSetImpl<const llvm::Function *>;
 
 /// Adds a constructor that tells the runtime of the module's code and globals.
@@ -34,11 +36,15 @@ void announceDescribed(llvm::IRBuilderBase &B, const FunctionSet &Traced);
 /// Returns the function that \p Call names, even if it has been diverted.
 const llvm::Value *namedCallee(const llvm::CallBase &Call);
 
-/// Promotes to SSA values the locals that need no address.
-void promoteLocals(llvm::Function &F);
+/// What the user calls each local that may be alive at a save.
+using LocalNames = llvm::DenseMap<const llvm::AllocaInst *, std::string>;
+
+/// Promotes to SSA values the locals that need no address. Those that carry a
+/// value across a save stay in memory, where the runtime can watch them.
+LocalNames promoteLocals(llvm::Function &F, const Origins &Calls);
 /// Tells the runtime when each remaining local begins and ends. This must run
 /// last, so that the calls which it adds are not traced.
-void announceLocals(llvm::Function &F);
+void announceLocals(llvm::Function &F, const LocalNames &Names);
 
 /// Traces anything but a call or a return.
 void traceValue(llvm::Instruction &I, Labels &L);

@@ -12,6 +12,10 @@ cl::OptionCategory &ckpt::tool::options() {
   return Category;
 }
 
+static unsigned EndOfOptions;
+
+unsigned ckpt::tool::endOfOptions() { return EndOfOptions; }
+
 static Expected<ExitStatus> runChosen() {
   for (const Subcommand *Command : Subcommand::all())
     if (*Command)
@@ -33,10 +37,9 @@ static void printUsageOfChosen() {
 }
 
 int main(int Argc, char **Argv) {
+  EndOfOptions = std::find(Argv + 1, Argv + Argc, StringRef("--")) - Argv;
   // LLVM has --version only at the top level.
-  for (StringRef Argument : ArrayRef(Argv + 1, Argv + Argc)) {
-    if (Argument == "--")
-      break;
+  for (StringRef Argument : ArrayRef(Argv + 1, Argv + EndOfOptions)) {
     if (Argument == "--version" || Argument == "-version") {
       outs() << "ckpt " CKPT_VERSION "\n";
       return Success;

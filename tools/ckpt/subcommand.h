@@ -32,6 +32,9 @@ public:
   const Action Run;
 };
 
+/// Returns the index of `--` among the tool's arguments, or their count.
+unsigned endOfOptions();
+
 /// `--help` shows only the options in this category.
 llvm::cl::OptionCategory &options();
 

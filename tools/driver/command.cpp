@@ -102,6 +102,8 @@ Arguments verifyArguments(const Job &job, const fs::path &prefix) {
 /// An executable holds the tracer, for its libraries too.
 void addTracer(const Job &job, const fs::path &prefix, Arguments &added,
                Arguments &passed) {
+  // The tracer names the locals that nobody has protected.
+  append(added, Arguments{"-fno-discard-value-names"});
   if (!job.links() || job.makesSharedLibrary())
     return;
   append(added, forLinker({"--push-state", "--whole-archive",

@@ -49,6 +49,12 @@ int ckpt_protect(ckpt_store *store, const char *name, void *data, size_t count,
                  ckpt_type type);
 int ckpt_unprotect(ckpt_store *store, const char *name);
 
+/* Ties an output file to the versions. The file must only grow, and need not
+ * exist yet. A save flushes every C stream and makes the file durable, and a
+ * restore cuts it back to its length at that save. ckpt_unprotect takes the
+ * same `path`. */
+int ckpt_protect_file(ckpt_store *store, const char *path);
+
 #define CKPT_MAX_DIMENSIONS 8
 
 /* Gives a protected variable's extents, outermost first as in a C array, for
@@ -64,13 +70,24 @@ int ckpt_save(ckpt_store *store, int64_t version);
  * the next wait, save, restore, query or close returns the error. */
 int ckpt_save_async(ckpt_store *store, int64_t version);
 
-/* Returns when the last asynchronous save is durable, or has failed, and the
- * store has finished changing its directory. */
+/* Returns when the last save is durable and flushed, or has failed, and the
+ * store has finished changing its directories. */
 int ckpt_wait(ckpt_store *store);
 
 /* Restores the newest intact version, and sets `*version` unless that is NULL.
  * Any result but CKPT_OK leaves the variables and `*version` as they were. */
 int ckpt_restore(ckpt_store *store, int64_t *version);
+
+/* Restores that version, and falls back to no other. */
+int ckpt_restore_version(ckpt_store *store, int64_t version);
+
+/* Returns how many versions there are, and gives the numbers of the newest
+ * `capacity` of them, newest first. It does not check that they are intact. */
+int ckpt_list_versions(ckpt_store *store, int64_t *versions, size_t capacity);
+
+/* Sets a version's files aside, so that no later restore takes it. Its number
+ * can be saved again. */
+int ckpt_reject(ckpt_store *store, int64_t version);
 
 /* Returns how many damaged versions the last restore had to pass over. */
 int ckpt_skipped_versions(const ckpt_store *store);
@@ -81,6 +98,21 @@ int ckpt_skipped_versions(const ckpt_store *store);
 int ckpt_query(ckpt_store *store, const char *name, size_t *count,
                ckpt_type *type);
 
+/* Works as ckpt_query does, for the version that is given. */
+int ckpt_query_version(ckpt_store *store, int64_t version, const char *name,
+                       size_t *count, ckpt_type *type);
+
+/* What ckpt_due advises. */
+enum { CKPT_DUE_NOTHING = 0, CKPT_DUE_SAVE = 1, CKPT_DUE_SAVE_AND_STOP = 2 };
+
+/* Says whether to save now, and whether then to end the job, by the options
+ * from CKPT_OPTION_EVERY on. Call it once in each step. Errors are negative. */
+int ckpt_due(ckpt_store *store);
+
+/* Has a thread copy each version to `directory`, where a restore finds whatever
+ * the store's own directory has lost. It starts from CKPT_FLUSH_DIRECTORY. */
+int ckpt_set_flush_directory(ckpt_store *store, const char *directory);
+
 /* Each option starts from an environment variable, such as CKPT_KEEP for
  * CKPT_OPTION_KEEP. Each comment ends with the default. */
 typedef enum ckpt_option {
@@ -89,7 +121,14 @@ typedef enum ckpt_option {
   CKPT_OPTION_ZSTD,            /* a level from 1 to 19, or 0 for none: 0 */
   CKPT_OPTION_SKIP_UNCHANGED,  /* omit elements still as initialised: 0 */
   CKPT_OPTION_ZERO_DERIVATIVE, /* use the mask's unsound rule: 0 */
-  CKPT_OPTION_PARTIAL_RESTORE  /* ignore stored variables not protected: 0 */
+  CKPT_OPTION_PARTIAL_RESTORE, /* ignore stored variables not protected: 0 */
+  CKPT_OPTION_PARTNER,         /* copy each version to another node: 0 */
+  CKPT_OPTION_EVERY,           /* calls of ckpt_due between saves: 0 */
+  CKPT_OPTION_INTERVAL,        /* or else seconds between saves: 0 */
+  CKPT_OPTION_MTBF,            /* or else seconds between failures: 86400 */
+  CKPT_OPTION_DEADLINE,        /* stop by this time, in seconds since 1970: 0 */
+  CKPT_OPTION_TIME_LIMIT,      /* stop within so many seconds of opening: 0 */
+  CKPT_OPTION_STOP_SIGNAL      /* stop once this signal has come: 0 */
 } ckpt_option;
 
 enum {
@@ -123,9 +162,24 @@ typedef struct ckpt_group {
   void (*release)(void *context);
 } ckpt_group;
 
-/* Every rank must make this call, and then each save, wait, restore, query and
- * close, in the same order. */
+/* Every rank must make this call, and then each later one in the same order,
+ * except those that protect, or set a shape or an option. */
 ckpt_store *ckpt_open_group(const char *directory, const ckpt_group *group);
+
+/* A group whose ranks can also send each other files. */
+typedef struct ckpt_network {
+  ckpt_group group;
+  /* Sends to the rank `to` while it receives from the rank `from`, and returns
+   * 0. Either may be this rank, or -1 for none. The two ends give equal sizes,
+   * which fit in an int. */
+  int (*exchange)(void *context, int to, const void *out, size_t out_size,
+                  int from, void *in, size_t in_size);
+  /* Whether the store may start threads. They never use the network. */
+  int allows_threads;
+} ckpt_network;
+
+ckpt_store *ckpt_open_network(const char *directory,
+                              const ckpt_network *network);
 
 #ifdef __cplusplus
 }

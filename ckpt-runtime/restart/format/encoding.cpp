@@ -21,7 +21,7 @@ Header makeHeader(const FileKind &kind, uint64_t metadataOffset,
 }
 
 Status readMetadata(const File &file, const FileKind &kind,
-                    Vector<char> &metadata) {
+                    Vector<char> &metadata, uint64_t &formatFound) {
   auto damaged = [&](const char *how) {
     return error(CKPT_ERROR_DAMAGED, "'%s' %s", file.path(), how);
   };
@@ -36,6 +36,7 @@ Status readMetadata(const File &file, const FileKind &kind,
                  "'%s' is a %s of format %" PRIu64
                  ", but this ckpt reads none newer than format %" PRIu64,
                  file.path(), kind.name, header.format, kind.format);
+  formatFound = header.format;
 
   Stamp stamp;
   CKPT_TRY(file.stamp(stamp));
@@ -69,10 +70,13 @@ void Encoder::number(uint64_t value) {
   bytes.push(char(value));
 }
 
+void Encoder::name(const String &value) {
+  number(value.view().size());
+  raw(value.c_str(), value.view().size());
+}
+
 void Encoder::variable(const Variable &value) {
-  std::string_view name = value.name.view();
-  number(name.size());
-  raw(name.data(), name.size());
+  name(value.name);
   number(value.type);
   number(value.count);
   number(value.shape.size());
@@ -120,10 +124,14 @@ Hash Decoder::hash() {
   return value;
 }
 
+String Decoder::name() {
+  std::string_view text = raw(number(MaxNameSize));
+  require(!text.empty() && text.find('\0') == text.npos);
+  return text;
+}
+
 void Decoder::variable(Variable &value) {
-  std::string_view name = raw(number(MaxNameSize));
-  require(!name.empty() && name.find('\0') == name.npos);
-  value.name = name;
+  value.name = name();
   value.type = ckpt_type(number(CKPT_DOUBLE));
   value.count = number(MaxBytes / sizeOf(value.type));
   value.shape.resize(number(CKPT_MAX_DIMENSIONS));

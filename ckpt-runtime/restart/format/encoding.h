@@ -31,9 +31,10 @@ struct FileKind {
 Header makeHeader(const FileKind &kind, uint64_t metadataOffset,
                   const Vector<char> &metadata);
 
-/// Reads the metadata, which ends the file, and checks both checksums.
+/// Reads the metadata, which ends the file, and checks both checksums. The file
+/// may be of the format of \p kind, or of any older one.
 Status readMetadata(const File &file, const FileKind &kind,
-                    Vector<char> &metadata);
+                    Vector<char> &metadata, uint64_t &formatFound);
 
 class Encoder {
 public:
@@ -42,6 +43,7 @@ public:
     bytes.append(static_cast<const char *>(data), size);
   }
   void hash(Hash value) { raw(&value, sizeof value); }
+  void name(const String &value);
   void variable(const Variable &value);
   void runs(const Runs &value);
 
@@ -61,6 +63,7 @@ public:
   uint64_t length(size_t itemSize) { return number(left() / itemSize); }
   std::string_view raw(size_t size);
   Hash hash();
+  String name();
   void variable(Variable &value);
   Runs runs(uint64_t count);
 

@@ -36,6 +36,13 @@ Vector<char> Manifest::encode() const {
       out.hash(block.hash);
     }
   }
+  if (kind().format >= 2)
+    out.number(outputs.size());
+  for (const StoredOutput &output : outputs) {
+    out.name(output.name);
+    out.number(output.size);
+    out.hash(output.tail);
+  }
   return std::move(out.bytes);
 }
 
@@ -63,7 +70,8 @@ static StoredVariable decodeVariable(Decoder &in, const Manifest &manifest) {
 
 Status Manifest::read(const File &file, VersionId expected) {
   Vector<char> metadata;
-  CKPT_TRY(readMetadata(file, VersionFile, metadata));
+  uint64_t formatFound = 0;
+  CKPT_TRY(readMetadata(file, VersionFile, metadata, formatFound));
   Decoder in(metadata);
   *this = {};
 
@@ -90,6 +98,9 @@ Status Manifest::read(const File &file, VersionId expected) {
                variables.back().name.view() < variable.name.view());
     variables.push(std::move(variable));
   }
+  for (uint64_t left = formatFound >= 2 ? in.length(1) : 0; left > 0 && in.ok();
+       --left)
+    outputs.push({in.name(), in.number(INT64_MAX), in.hash()});
   CKPT_TRY(in.finish(file));
   if (!(id() == expected))
     return error(CKPT_ERROR_DAMAGED, "'%s' was saved as '%s'", file.path(),

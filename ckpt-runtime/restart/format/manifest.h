@@ -7,7 +7,7 @@
 
 namespace ckpt::restart {
 
-constexpr FileKind VersionFile = {"CKPTSAVE", 1, "restart file"};
+constexpr FileKind VersionFile = {"CKPTSAVE", 2, "restart file"};
 
 constexpr size_t MinBlockSize = 4 << 10, MaxBlockSize = 4 << 20;
 /// How many older files one version may take blocks from.
@@ -37,6 +37,15 @@ struct StoredVariable : Variable {
   }
 };
 
+/// A protected file, as it was at a save.
+struct StoredOutput {
+  static constexpr uint64_t TailSize = 4096;
+
+  String name;
+  uint64_t size = 0;
+  Hash tail; ///< The hash of its last TailSize bytes, or of all if fewer.
+};
+
 struct Manifest {
   /// The version's own file, and then the older ones that it takes blocks from.
   Vector<VersionId> files;
@@ -46,12 +55,17 @@ struct Manifest {
   int rank = 0, ranks = 1;
   uint64_t blockSize = MinBlockSize;
   Vector<StoredVariable> variables; ///< Sorted by name.
+  Vector<StoredOutput> outputs;
 
   VersionId id() const { return files[0]; }
   /// How much to read or write at a time: whole blocks that fit in the cache.
   size_t chunkSize() const { return std::max<size_t>(blockSize, 512 << 10); }
   uint64_t storedBytes() const;
 
+  /// Returns the oldest format that can hold this, which older releases read.
+  FileKind kind() const {
+    return {VersionFile.magic, outputs.empty() ? 1u : 2u, VersionFile.name};
+  }
   Vector<char> encode() const;
   /// Reads the manifest of \p file, whose name says that it is \p expected.
   Status read(const File &file, VersionId expected);

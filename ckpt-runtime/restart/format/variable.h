@@ -72,6 +72,12 @@ public:
   bool empty() const { return runs.empty(); }
   uint64_t elements() const { return total; }
 
+  bool operator==(const Runs &other) const {
+    return std::equal(
+        begin(), end(), other.begin(), other.end(), [](Run left, Run right) {
+          return left.first == right.first && left.count == right.count;
+        });
+  }
   Runs unitedWith(const Runs &other) const;
   /// Returns the elements below \p count that are not in this set.
   Runs complement(uint64_t count) const;

@@ -8,6 +8,7 @@
 namespace ckpt::restart {
 
 #define CKPT_ZSTD_FUNCTIONS(X)                                                 \
+  X(isError)                                                                   \
   X(createCCtx)                                                                \
   X(freeCCtx)                                                                  \
   X(compressCCtx)                                                              \
@@ -59,8 +60,7 @@ size_t Zstd::compress(int level, const char *data, size_t size, char *out) {
     return 0;
   size_t result =
       library.compressCCtx(compressor, out, size - 1, data, size, level);
-  // zstd's error codes are the greatest values of size_t.
-  return result < size ? result : 0;
+  return library.isError(result) ? 0 : result;
 }
 
 bool Zstd::decompress(const char *frame, size_t size, char *out,
@@ -70,8 +70,9 @@ bool Zstd::decompress(const char *frame, size_t size, char *out,
     decompressor = library.createDCtx();
   if (!decompressor)
     outOfMemory();
-  return library.decompressDCtx(decompressor, out, outSize, frame, size) ==
-         outSize;
+  size_t result =
+      library.decompressDCtx(decompressor, out, outSize, frame, size);
+  return !library.isError(result) && result == outSize;
 }
 
 } // namespace ckpt::restart

@@ -52,6 +52,32 @@ private:
   Buffer chunk;
 };
 
+/// Calls `visit(Run piece, const char *values)` on all of \p runs, in order and
+/// in pieces that are small enough to be copied from a device.
+template <class Visit>
+Status forEachPiece(Memory memory, const Runs &runs, ckpt_type type,
+                    Visit visit) {
+  constexpr uint64_t Step = 256 << 10;
+  const size_t size = sizeOf(type);
+  Cursor cursor(memory, runs, type);
+  Buffer scratch;
+  const char *values = nullptr;
+  uint64_t inView = 0;
+  for (Run rest : runs)
+    while (rest.count > 0) {
+      if (inView == 0) {
+        inView = std::min(cursor.left(), Step) / size;
+        CKPT_TRY(cursor.view(scratch, inView * size, values));
+      }
+      uint64_t count = std::min(rest.count, inView);
+      visit(Run{rest.first, count}, values);
+      rest = {rest.first + count, rest.count - count};
+      values += count * size;
+      inView -= count;
+    }
+  return {};
+}
+
 } // namespace ckpt::restart
 
 #endif

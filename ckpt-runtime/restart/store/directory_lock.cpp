@@ -7,7 +7,6 @@
 
 namespace ckpt::restart {
 
-static constexpr const char *LockName = "lock";
 enum Byte { ExcludingByte, NamingByte };
 
 static pthread_mutex_t listMutex = PTHREAD_MUTEX_INITIALIZER;
@@ -42,7 +41,7 @@ bool DirectoryLock::isHeldIn(const File &directory) const {
   Stamp own;
   struct stat named;
   return isListed && file.stamp(own).ok() &&
-         fstatat(directory.descriptor(), LockName, &named, 0) == 0 &&
+         fstatat(directory.descriptor(), FileName, &named, 0) == 0 &&
          own.isSameFile({named.st_dev, named.st_ino});
 }
 
@@ -68,12 +67,16 @@ Status DirectoryLock::acquire(const File &directory) {
       return taken("this process already has it open");
 
   File opened;
-  CKPT_TRY(opened.open(directory, LockName, O_RDWR | O_CREAT));
-  if (!set(opened, F_OFD_SETLK, request(ExcludingByte)))
-    return errno == EAGAIN || errno == EACCES
-               ? taken(holderOf(opened))
-               : systemError("cannot lock '%s'", opened.path());
-  set(opened, F_SETLK, request(NamingByte));
+  CKPT_TRY(opened.open(directory, FileName, O_RDWR | O_CREAT));
+  if (set(opened, F_OFD_SETLK, request(ExcludingByte)))
+    set(opened, F_SETLK, request(NamingByte));
+  else if (errno == EAGAIN || errno == EACCES)
+    return taken(holderOf(opened));
+  else if (errno == ENOSYS || errno == ENOLCK || errno == ENOTSUP ||
+           errno == EINVAL)
+    isEnforced = false;
+  else
+    return systemError("cannot lock '%s'", opened.path());
   file = std::move(opened);
   if (!std::exchange(isListed, true))
     next = std::exchange(held, this);

@@ -15,6 +15,8 @@ namespace ckpt::restart {
 
 class DirectoryLock {
 public:
+  static constexpr const char *FileName = "lock";
+
   DirectoryLock() = default;
   DirectoryLock(const DirectoryLock &) = delete;
   DirectoryLock &operator=(const DirectoryLock &) = delete;
@@ -22,6 +24,10 @@ public:
 
   /// Takes the lock. A second call takes it again if its file has been removed.
   Status acquire(const File &directory);
+
+  /// False if the file system has no locks, so that only this process is kept
+  /// from opening the directory twice.
+  bool isEnforced = true;
 
 private:
   bool isHeldIn(const File &directory) const;

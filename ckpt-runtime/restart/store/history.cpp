@@ -1,80 +1,83 @@
 #include "restart/store/history.h"
 
+#include "restart/copies/homecoming.h"
+#include "restart/format/reader.h"
+
 #include <cassert>
-#include <cerrno>
-#include <unistd.h>
 
 namespace ckpt::restart {
 
-static Status openAndList(const char *path, File &directory, Listing &listing) {
-  CKPT_TRY(makeDirectories(path));
-  Status status = directory.open(path, O_RDONLY | O_DIRECTORY);
-  if (!status.ok())
-    return {CKPT_ERROR_SYSTEM, status.message};
-  return listing.read(directory);
-}
+/// A pending file counts if another rank has committed that save, or if every
+/// rank has finished its file, as they may have long before a job is killed
+/// that saves asynchronously. Any other is removed.
+Status History::settlePending() {
+  const File &folder = home.file();
+  Listing listing;
+  CKPT_TRY(group.agree(listing.read(folder)));
+  const Entry *newest = listing.newestBefore();
+  const int64_t own = newest ? newest->id.generation : 0;
+  int64_t counted = own;
+  CKPT_TRY(group.raiseToMaximum(counted));
 
-Status History::openDirectory(const char *path, Listing &listing) {
-  // A lone process and a group lay out their files differently. Opening one's
-  // store as the other's would find no versions, and look like a fresh start.
-  CKPT_TRY(openAndList(path, folder, listing));
-  if (group.isLone() && !listing.ranks.empty())
-    return error(CKPT_ERROR_MISMATCH,
-                 "'%s' belongs to a job of ranks: open it with ckpt_open_mpi",
-                 path);
-  if (!group.isLone()) {
-    if (listing.newestBefore())
-      return error(CKPT_ERROR_MISMATCH,
-                   "'%s' belongs to one process: open it with ckpt_open", path);
-    CKPT_TRY(openAndList(rankDirectory(path, group.rank()).c_str(), folder,
-                         listing));
+  const Entry *pending = listing.entries.findIf(
+      [](const Entry &entry) { return entry.state == State::Pending; });
+  Group::Range finished;
+  CKPT_TRY(group.rangeOf(pending ? pending->id.generation : 0, finished));
+  if (!group.isLone() && pending && finished.least == finished.most &&
+      finished.least > counted) {
+    Reader reader;
+    Status status = reader.open(folder, pending->id, State::Pending);
+    if (status.ok())
+      status = reader.verify();
+    // The job may have died before it had flushed the file.
+    if (File file; status.ok()) {
+      status = file.open(folder, fileName(pending->id, State::Pending).c_str(),
+                         O_RDONLY);
+      status = status.ok() ? file.sync() : status;
+    }
+    status = group.agree(status);
+    if (status.ok())
+      counted = finished.least;
+    else if (status.code != CKPT_ERROR_DAMAGED)
+      return status;
   }
-  // Versions can be restored from a snapshot, or from another user's directory.
-  isReadOnly = listing.newestBefore() &&
-               faccessat(folder.descriptor(), ".", W_OK, AT_EACCESS) != 0 &&
-               (errno == EACCES || errno == EROFS);
-  if (isReadOnly) {
-    warn("'%s' is read-only, so saves will fail", folder.path());
-    return {};
-  }
-  CKPT_TRY(lock.acquire(folder));
-  return listing.read(folder);
-}
 
-Status History::settlePending(const Listing &listing, int64_t newest) {
-  bool hasChanged = false;
-  for (const Entry &entry : listing.entries) {
-    if (entry.state != State::Pending)
-      continue;
-    String name = fileName(entry.id, State::Pending);
-    const Entry *own = listing.newestBefore();
-    bool isCommittedElsewhere =
-        entry.id.generation == newest && !(own && own->id.generation == newest);
-    CKPT_TRY(isCommittedElsewhere
-                 ? folder.rename(name.c_str(),
-                                 fileName(entry.id, State::Committed).c_str())
-                 : folder.remove(name.c_str()));
-    hasChanged = true;
-  }
-  return hasChanged ? folder.sync() : Status();
+  return group.agree([&]() -> Status {
+    if (!pending || home.isReadOnly())
+      return {};
+    for (const auto &[id, state] : listing.entries) {
+      if (state != State::Pending)
+        continue;
+      String name = fileName(id, state);
+      CKPT_TRY(id.generation == counted && own != counted
+                   ? folder.rename(name.c_str(),
+                                   fileName(id, State::Committed).c_str())
+                   : folder.remove(name.c_str()));
+    }
+    return folder.syncEntries();
+  }());
 }
 
 Status History::open(const char *path) {
-  Listing listing;
-  CKPT_TRY(group.agree(openDirectory(path, listing)));
-  const Entry *own = listing.newestBefore();
-  int64_t newest = own ? own->id.generation : 0;
-  if (!listing.entries.empty())
-    lastGeneration = listing.entries[0].id.generation;
-  CKPT_TRY(group.raiseToMaximum(newest));
-  CKPT_TRY(group.raiseToMaximum(lastGeneration));
-  return group.agree(isReadOnly ? Status() : settlePending(listing, newest));
+  if (group.isLone()) {
+    CKPT_TRY(home.open(path));
+  } else {
+    Homecoming found;
+    CKPT_TRY(group.agree(places.open(path)));
+    CKPT_TRY(openHome(group, places, home, found));
+    lastGeneration = found.lastGeneration;
+    stranded = found.stranded;
+  }
+  CKPT_TRY(group.agree(home.passGenerations(lastGeneration)));
+  return settlePending();
 }
 
-Status History::takeGeneration(int64_t &generation) {
+Status History::takeGeneration(bool hasPartner, int64_t &generation) {
+  if (hasPartner)
+    CKPT_TRY(partners.prepare(lastGeneration));
   Listing listing;
-  Status status = lock.acquire(folder);
-  CKPT_TRY(group.agree(status.ok() ? listing.read(folder) : status));
+  Status status = home.relock();
+  CKPT_TRY(group.agree(status.ok() ? listing.read(home.file()) : status));
   if (const Entry *newest = listing.newestBefore())
     lastGeneration = std::max(lastGeneration, newest->id.generation);
   CKPT_TRY(group.raiseToMaximum(lastGeneration));
@@ -82,9 +85,79 @@ Status History::takeGeneration(int64_t &generation) {
   return {};
 }
 
+Status History::listAll(Listing &listing) {
+  CKPT_TRY(listing.read(home.file()));
+  if (flusher.isOn())
+    CKPT_TRY(listing.add(flusher.directory().file()));
+  return partners.addTo(listing);
+}
+
+Status History::list(Vector<VersionId> &versions) {
+  CKPT_TRY(stranded);
+  Listing listing;
+  CKPT_TRY(group.agree(listAll(listing)));
+  for (int64_t generation = INT64_MAX;;) {
+    const Entry *own = listing.newestBefore(generation);
+    generation = own ? own->id.generation : 0;
+    CKPT_TRY(group.raiseToMaximum(generation));
+    if (generation == 0)
+      return {};
+    bool isRejected = listing.entries.findIf([&](const Entry &entry) {
+      return entry.id.generation == generation &&
+             entry.state == State::Rejected;
+    });
+    int64_t values[] = {own && own->id.generation == generation ? own->id.number
+                                                                : Group::Blank,
+                        !isRejected};
+    CKPT_TRY(group.minimum(values, 2));
+    if (values[1])
+      versions.push({generation, values[0]});
+  }
+}
+
+// One rank's rejected file is enough to rule a version out, so a job that is
+// killed in here has rejected it either on all ranks or on none.
+Status History::reject(int64_t number) {
+  Listing listing;
+  Status status = home.relock();
+  CKPT_TRY(group.agree(status.ok() ? listAll(listing) : status));
+  bool exists = listing.entries.findIf([&](const Entry &entry) {
+    return entry.id.number == number &&
+           (entry.state == State::Committed || entry.state == State::Rejected);
+  });
+  CKPT_TRY(group.spread(exists));
+  if (!exists)
+    return error(CKPT_ERROR_USAGE, "there is no version %" PRId64, number);
+
+  known.eraseIf([&](const KnownVersion &version) {
+    return version.manifest.id().number == number;
+  });
+  status = home.reject(number);
+  if (status.ok() && flusher.isOn())
+    status = flusher.directory().reject(number);
+  CKPT_TRY(group.agree(status));
+  return group.isLone() ? Status() : partners.retire(number);
+}
+
+Status History::repair(SaveId save, bool isLacking) {
+  isLacking = isLacking && !home.isReadOnly();
+  // The files that are replaced may be those of a known version.
+  known.clear();
+  CKPT_TRY(partners.fetch(save, home.file(), isLacking));
+  Parcel parcel;
+  if (isLacking && flusher.isOn())
+    packIntact(flusher.directory().file(), save, parcel);
+  return group.agree(copyParcel(parcel, home.file(), Wanted::All));
+}
+
+Status History::copyToPartner(VersionId id) {
+  CKPT_TRY(partners.prepare(lastGeneration));
+  return partners.send(home.file(), id);
+}
+
 void History::noteIntact(KnownVersion version) {
   VersionId id = version.manifest.id();
-  damaged.eraseIf([&](int64_t other) { return other == id.generation; });
+  home.noteIntact(version.manifest.files);
   known.eraseIf([&](const KnownVersion &other) {
     return other.manifest.id().number == id.number;
   });
@@ -96,36 +169,20 @@ void History::noteIntact(KnownVersion version) {
 }
 
 void History::noteDamaged(int64_t generation) {
-  damaged.push(generation);
+  home.noteDamaged(generation);
   // The known versions may use the same damaged block.
   known.clear();
-}
-
-Status History::filesOf(VersionId id, Vector<VersionId> &files) {
-  if (damaged.contains(id.generation))
-    return {CKPT_ERROR_DAMAGED, {}};
-  if (auto *seen = fileLists.findIf(
-          [&](const Vector<VersionId> &list) { return list[0] == id; })) {
-    files = *seen;
-    return {};
-  }
-  File file;
-  Manifest manifest;
-  CKPT_TRY(openBlocks(folder, id, file));
-  CKPT_TRY(manifest.read(file, id));
-  files = fileLists.push(std::move(manifest.files));
-  return {};
 }
 
 /// Finds the version that a restore would fall back to from \p id, if any. A
 /// newer format among those that it passes is an error.
 Status History::findFallback(VersionId id, Vector<VersionId> &files) {
   Listing listing;
-  CKPT_TRY(listing.read(folder));
+  CKPT_TRY(listing.read(home.file()));
   for (const Entry &entry : listing.entries) {
     if (entry.state != State::Committed)
       continue;
-    Status status = filesOf(entry.id, files);
+    Status status = home.filesOf(entry, files);
     if (status.ok() ? entry.id.number != id.number
                     : status.code != CKPT_ERROR_DAMAGED)
       return status;
@@ -154,7 +211,11 @@ Status History::chooseBase(Draft &draft, Base &base) {
     if (!avoided.contains(version.manifest.id()))
       base.version = &version;
   if (!base.version) {
-    if (known.empty() || !gainsByBorrowing(draft, known.back().manifest))
+    // A copy would have to follow the file that separation replaces.
+    bool mayBorrow =
+        group.allowsThreads() && !draft.options.partner && !flusher.isOn();
+    if (!mayBorrow || known.empty() ||
+        !gainsByBorrowing(draft, known.back().manifest))
       return {};
     draft.borrows = true;
     base.version = &known.back();
@@ -175,7 +236,7 @@ Status History::chooseBase(Draft &draft, Base &base) {
     File file;
     Stamp now;
     base.isUsable.push(!avoided.contains(old.files[index]) &&
-                       openBlocks(folder, old.files[index], file).ok() &&
+                       openBlocks(home.file(), old.files[index], file).ok() &&
                        file.stamp(now).ok() &&
                        now == base.version->stamps[index] &&
                        used[index] >= now.size / 2);
@@ -186,44 +247,51 @@ Status History::chooseBase(Draft &draft, Base &base) {
 }
 
 Status History::write(Draft &draft) {
+  const File &folder = home.file();
   if (draft.manifest.id().generation > MaxGeneration)
     return error(CKPT_ERROR_USAGE, "'%s' has no file names left",
                  folder.path());
   // This save may need the space that the last one's pruning is freeing.
-  closer.join();
+  home.waitForSpace();
   Base base;
   CKPT_TRY(chooseBase(draft, base));
   CKPT_TRY(writeVersion(folder, draft, base));
-  // Once another rank commits, this file counts, even under its present name.
-  return group.isLone() ? Status() : folder.sync();
+  // In a group, this file can come to count under its present name.
+  return group.isLone() ? Status() : folder.syncEntries();
 }
 
 Status History::commit(Draft &draft, Status written) {
-  String pending = fileName(draft.manifest.id(), State::Pending);
-  String committed = fileName(draft.manifest.id(), State::Committed);
+  const File &folder = home.file();
+  const VersionId id = draft.manifest.id();
+  const Options &options = draft.options;
   Status status = group.agree(std::move(written));
   if (status.ok()) {
-    status = folder.rename(pending.c_str(), committed.c_str());
-    status = group.agree(status.ok() ? folder.sync() : status);
+    status = folder.rename(fileName(id, State::Pending).c_str(),
+                           fileName(id, State::Committed).c_str());
+    status = group.agree(status.ok() ? folder.syncEntries() : status);
   }
+  if (status.ok() && options.partner)
+    status = partners.send(folder, id);
   if (!status.ok()) {
-    // If these fail too, the file is either whole or ignored.
-    (void)folder.remove(committed.c_str());
-    (void)folder.remove(pending.c_str());
+    home.withdraw(id);
+    partners.withdraw(id);
     return status;
   }
 
-  fileLists.push(draft.manifest.files);
+  stranded = {};
   noteIntact({std::move(draft.manifest), std::move(draft.stamps)});
-  if (Status pruned = prune(draft.options.keep); !pruned.ok())
-    warn("old versions remain: %s", pruned.message.c_str());
-  if (!discarded.empty())
-    closer.start<&History::closeDiscarded>(*this);
+  home.pruneOrWarn(options.keep);
+  if (options.partner)
+    partners.prune(options.keep);
+  if (!std::exchange(hasCommitted, true))
+    partners.eraseLeftovers(options.partner);
   if (draft.borrows && known.back().manifest.files.size() > 1) {
-    borrowersOptions = draft.options;
+    borrowersOptions = options;
     separator.start<&History::separate>(*this);
   }
-  return {};
+  if (flusher.isOn())
+    flusher.enqueue(id, options.keep);
+  return flusher.advance(Flusher::Until::Started);
 }
 
 /// Replaces the newest version, which borrows blocks, with a copy that needs no
@@ -231,6 +299,7 @@ Status History::commit(Draft &draft, Status written) {
 /// it borrows from are not pruned unless the replacement is durable.
 void History::separate() {
   assert(!known.empty() && "the commit has just noted the version");
+  const File &folder = home.file();
   const VersionId id = known.back().manifest.id();
   String pending = fileName(id, State::Pending);
   Draft copy;
@@ -240,10 +309,8 @@ void History::separate() {
     status =
         folder.rename(pending.c_str(), fileName(id, State::Committed).c_str());
   if (status.ok())
-    status = folder.sync();
+    status = folder.syncEntries();
   if (status.ok()) {
-    fileLists.eraseIf(
-        [&](const Vector<VersionId> &list) { return list[0] == id; });
     noteIntact({std::move(copy.manifest), std::move(copy.stamps)});
     return;
   }
@@ -254,54 +321,6 @@ void History::separate() {
   warn("version %" PRId64 " %s: %s", id.number,
        isDamaged ? "is lost" : "still shares files with the one before",
        status.message.c_str());
-}
-
-Status History::discard(const char *name) {
-  constexpr uint64_t Large = 4 << 20;
-  File file;
-  Stamp stamp;
-  if (discarded.size() <= MaxSources &&
-      file.open(folder, name, O_RDONLY).ok() && file.stamp(stamp).ok() &&
-      stamp.size >= Large)
-    discarded.push(std::move(file));
-  return folder.remove(name);
-}
-
-/// Removes all but \p keep versions, going from new to old. A version uses only
-/// older files, so it is known on reaching a file whether it is needed, and a
-/// version is removed before its blocks are.
-Status History::prune(int64_t keep) {
-  Listing listing;
-  CKPT_TRY(listing.read(folder));
-  Vector<int64_t> kept;
-  Vector<VersionId> needed;
-  for (const auto &[id, state] : listing.entries) {
-    if (state == State::Committed && int64_t(kept.size()) < keep &&
-        !kept.contains(id.number)) {
-      // A damaged version stays for now, but does not count.
-      Vector<VersionId> files;
-      Status status = filesOf(id, files);
-      if (status.ok()) {
-        kept.push(id.number);
-        needed.append(files.data() + 1, files.size() - 1);
-      } else if (status.code != CKPT_ERROR_DAMAGED) {
-        return status;
-      }
-      continue;
-    }
-    String name = fileName(id, state);
-    if (state == State::Pending || !needed.contains(id))
-      CKPT_TRY(discard(name.c_str()));
-    else if (state == State::Committed)
-      CKPT_TRY(
-          folder.rename(name.c_str(), fileName(id, State::Retired).c_str()));
-  }
-  fileLists.eraseIf([&](const Vector<VersionId> &list) {
-    return !kept.contains(list[0].number) ||
-           !listing.entries.findIf(
-               [&](const Entry &entry) { return entry.id == list[0]; });
-  });
-  return {};
 }
 
 } // namespace ckpt::restart

@@ -4,7 +4,7 @@
 
 #include "restart/base/buffer.h"
 #include "restart/format/variable.h"
-#include "restart/store/memory.h"
+#include "restart/store/padding.h"
 
 namespace ckpt::restart {
 
@@ -14,6 +14,7 @@ struct Protected : Variable {
   bool isInitial = true;
   /// A copy of those values, if unchanged elements are to be left out.
   Buffer initial;
+  Padding padding;
 };
 
 /// Sorted by name.

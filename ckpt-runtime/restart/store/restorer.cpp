@@ -10,10 +10,13 @@ namespace ckpt::restart {
 
 /// A version up to this size is checked in memory. A larger one is read twice:
 /// once to check it, and once into place.
-static constexpr uint64_t MostStaged = 256 << 20;
+static constexpr uint64_t MostStaged = 4 << 20;
 
-Status Restorer::load(const Entry *entry, int64_t generation, bool willApply) {
+Status Restorer::load(int64_t generation, bool willApply) {
   const File &directory = history.directory();
+  Listing listing;
+  CKPT_TRY(listing.read(directory));
+  const Entry *entry = listing.newestBefore(generation + 1);
   Status status = {CKPT_NONE, {}};
   if (entry && entry->id.generation == generation)
     status = reader.open(directory, entry->id);
@@ -42,46 +45,65 @@ Status Restorer::load(const Entry *entry, int64_t generation, bool willApply) {
   return {};
 }
 
-Status Restorer::checkOneSave() const {
-  Group::Range times;
-  CKPT_TRY(group.rangeOf(reader.manifest.time, times));
-  if (times.least != times.most)
-    return error(CKPT_ERROR_DAMAGED,
-                 "the ranks' files of save %" PRId64
-                 " come from different jobs",
-                 reader.manifest.id().generation);
+/// Gives the \p time of the latest job that has a file of this save, and makes
+/// \p own an error if this rank's file is an earlier job's.
+Status Restorer::agreeOnOneSave(Status &own, int64_t &time) const {
+  time = own.ok() ? reader.manifest.time : 0;
+  CKPT_TRY(group.raiseToMaximum(time));
+  if (own.ok() && reader.manifest.time != time)
+    own = error(CKPT_ERROR_DAMAGED,
+                "the ranks' files of save %" PRId64 " come from different jobs",
+                reader.manifest.id().generation);
+  return group.agree(own);
+}
+
+Status Restorer::loadOrRepair(VersionId id, bool willApply) {
+  Status own = load(id.generation, willApply);
+  int64_t time;
+  Status first = agreeOnOneSave(own, time);
+  if (first.code != CKPT_ERROR_DAMAGED)
+    return first;
+  CKPT_TRY(history.repair({id.generation, time}, !own.ok()));
+  if (!own.ok())
+    own = load(id.generation, willApply);
+  CKPT_TRY(agreeOnOneSave(own, time));
+  if (group.rank() == 0)
+    warn("version %" PRId64 " was recovered from a copy: %s", id.number,
+         first.message.c_str());
   return {};
 }
 
-Status Restorer::choose(bool willApply) {
-  Listing listing;
-  CKPT_TRY(group.agree(listing.read(history.directory())));
-  for (int64_t generation = INT64_MAX;;) {
-    const Entry *own = listing.newestBefore(generation);
-    generation = own ? own->id.generation : 0;
-    CKPT_TRY(group.raiseToMaximum(generation));
-    if (generation == 0)
-      break;
-    Status status = group.agree(load(own, generation, willApply));
+Status Restorer::choose(std::optional<int64_t> number, bool willApply) {
+  Vector<VersionId> versions;
+  CKPT_TRY(history.list(versions));
+  for (VersionId id : versions) {
+    if (number && id.number != *number)
+      continue;
+    Status status = loadOrRepair(id, willApply);
     if (status.ok())
-      status = checkOneSave();
+      status = group.agree(outputs.checkIntact(reader.manifest));
     if (status.code != CKPT_ERROR_DAMAGED)
       return status;
-    history.noteDamaged(generation);
+    history.noteDamaged(id.generation);
     damage = format("%s%s%s", damage.c_str(), skipped++ ? "; " : "",
                     status.message.c_str());
   }
 
-  const char *path = history.directory().path();
+  if (number && skipped)
+    return error(CKPT_ERROR_DAMAGED, "version %" PRId64 " is damaged: %s",
+                 *number, damage.c_str());
+  if (number)
+    return error(CKPT_ERROR_USAGE, "there is no version %" PRId64, *number);
   if (skipped)
     return error(CKPT_ERROR_DAMAGED, "no version is intact: %s",
                  damage.c_str());
-  Status leftOver;
-  if (listing.entries.findIf(
-          [](const Entry &entry) { return entry.state == State::Retired; }))
-    leftOver = error(CKPT_ERROR_DAMAGED,
-                     "'%s' holds blocks, but their versions are missing", path);
-  CKPT_TRY(group.agree(leftOver));
+  const char *path = history.directory().path();
+  Listing listing;
+  Status status = listing.read(history.directory());
+  if (listing.has(State::Retired) && !listing.has(State::Rejected))
+    status = error(CKPT_ERROR_DAMAGED,
+                   "'%s' holds blocks, but their versions are missing", path);
+  CKPT_TRY(group.agree(status));
   return error(CKPT_NONE, "nothing has been saved in '%s'", path);
 }
 
@@ -118,7 +140,7 @@ Status Restorer::check(const ProtectedSet &variables,
                    "'%s' is in %s, but is not protected (to ignore it, set "
                    "CKPT_OPTION_PARTIAL_RESTORE)",
                    saved.name.c_str(), place.c_str());
-  return {};
+  return outputs.checkSame(manifest, place, options.partialRestore);
 }
 
 /// Gives the dropped elements values that are likely to show if they are used.
@@ -153,13 +175,19 @@ static Status resetUnchanged(const Protected &variable,
   return {};
 }
 
-Status Restorer::overwrite(const ProtectedSet &variables,
-                           const Options &options) {
-  // Variables may overlap, so all poison comes before any stored element.
+Status Restorer::overwrite(ProtectedSet &variables, const Options &options) {
+  // Variables may overlap, so padding and poison come before any stored
+  // element.
+  for (const Protected &variable : variables)
+    CKPT_TRY(variable.padding.reset(variable.memory, variable.type));
   if (options.poison)
-    for (const Protected &variable : variables)
+    for (Protected &variable : variables) {
       CKPT_TRY(poison(variable, *findByName(reader.manifest.variables,
                                             variable.name.view())));
+      // The poison is no change that a save should keep.
+      CKPT_TRY(variable.padding.remember(variable.memory, variable.type,
+                                         variable.padding.elements()));
+    }
   uint64_t offset = 0;
   for (const StoredVariable &saved : reader.manifest.variables) {
     uint64_t start = std::exchange(offset, offset + saved.storedBytes());
@@ -178,7 +206,7 @@ Status Restorer::overwrite(const ProtectedSet &variables,
   return synchronize(variables);
 }
 
-void Restorer::apply(const ProtectedSet &variables, const Options &options) {
+void Restorer::apply(ProtectedSet &variables, const Options &options) {
   if (Status status = overwrite(variables, options); !status.ok())
     rt::fail("ckpt_restore: the variables are half restored: %s",
              status.message.c_str());

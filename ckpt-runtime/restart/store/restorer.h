@@ -4,23 +4,25 @@
 
 #include "restart/format/reader.h"
 #include "restart/store/history.h"
+#include "restart/store/outputs.h"
 #include "restart/store/protected.h"
 
 namespace ckpt::restart {
 
 class Restorer {
 public:
-  Restorer(History &history, const Group &group)
-      : history(history), group(group) {}
+  Restorer(History &history, const Group &group, const Outputs &outputs)
+      : history(history), group(group), outputs(outputs) {}
 
-  /// Finds the newest version that is intact on every rank. If \p willApply, a
-  /// small one is kept in memory.
-  Status choose(bool willApply);
+  /// Finds the newest version that is intact on every rank, among those that
+  /// have \p number if that is given. If \p willApply, a small one is kept in
+  /// memory.
+  Status choose(std::optional<int64_t> number, bool willApply);
   /// Whether the chosen version fits the variables.
   Status check(const ProtectedSet &variables, const Options &options) const;
   /// Overwrites the variables. A failure ends the program, as they are then
   /// half restored.
-  void apply(const ProtectedSet &variables, const Options &options);
+  void apply(ProtectedSet &variables, const Options &options);
 
   Reader reader;
   /// The versions passed over, and what is wrong with them.
@@ -28,12 +30,14 @@ public:
   String damage;
 
 private:
-  Status load(const Entry *entry, int64_t generation, bool willApply);
-  Status checkOneSave() const;
-  Status overwrite(const ProtectedSet &variables, const Options &options);
+  Status load(int64_t generation, bool willApply);
+  Status agreeOnOneSave(Status &own, int64_t &time) const;
+  Status loadOrRepair(VersionId id, bool willApply);
+  Status overwrite(ProtectedSet &variables, const Options &options);
 
   History &history;
   const Group &group;
+  const Outputs &outputs;
   Buffer staged;
   bool isStaged = false;
 };

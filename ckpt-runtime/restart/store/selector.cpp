@@ -6,13 +6,17 @@
 
 namespace ckpt::restart {
 
-static Status checkFits(const Mask &mask, const ProtectedSet &variables) {
+enum class Counts { MustFit, MayDiffer };
+
+static Status checkFits(const Mask &mask, const ProtectedSet &variables,
+                        Counts counts) {
   for (const Protected &variable : variables) {
     const Variable *traced = findByName(mask.variables, variable.name.view());
     if (!traced)
       return error(CKPT_ERROR_MISMATCH, "'%s' is not in the mask",
                    variable.name.c_str());
-    CKPT_TRY(checkSame(variable, *traced, "the mask"));
+    if (counts == Counts::MustFit || variable.type != traced->type)
+      CKPT_TRY(checkSame(variable, *traced, "the mask"));
   }
   for (const Variable &traced : mask.variables)
     if (!findByName(variables, traced.name.view()))
@@ -21,20 +25,154 @@ static Status checkFits(const Mask &mask, const ProtectedSet &variables) {
   return {};
 }
 
-bool Selector::maskApplies(const ProtectedSet &variables, const char *path) {
-  Status status = hasMask ? Status() : readMask(path, mask);
-  if (status.ok()) {
-    hasMask = true;
-    for (MaskedVariable &variable : mask.variables)
-      variable.magnitudes = {};
-    status = checkFits(mask, variables);
+/// Whether nothing of the variable is needed, and most of it is overwritten
+/// from save to save. The rest is then a border, such as a stencil leaves.
+static bool isScratchAsAWhole(const MaskedVariable &traced) {
+  return traced.critical.empty() &&
+         2 * traced.scratch.elements() >= traced.count;
+}
+
+/// Makes a mask for variables that were traced only at other sizes. It drops
+/// those that were scratch as a whole at every size, and keeps the others.
+/// \p losesSavings says whether the traces drop more than that.
+static Mask resize(const Masks &masks, const ProtectedSet &variables,
+                   bool &losesSavings) {
+  Vector<const Mask *> alike;
+  for (const Mask &mask : masks)
+    if (checkFits(mask, variables, Counts::MayDiffer).ok())
+      alike.push(&mask);
+  Mask result;
+  for (const Protected &source : variables) {
+    bool isScratch = false, isNeeded = false, dropsSome = false;
+    for (const Mask *mask : alike) {
+      const auto &traced = *findByName(mask->variables, source.name.view());
+      // A rank that had none of it has seen nothing.
+      if (traced.count > 0)
+        (isScratchAsAWhole(traced) ? isScratch : isNeeded) = true;
+      dropsSome |= traced.critical.elements() < traced.count;
+    }
+    MaskedVariable &variable = result.variables.push({});
+    static_cast<Variable &>(variable) = source;
+    if (isScratch && !isNeeded) {
+      variable.scratch = Runs::all(source.count);
+    } else {
+      variable.critical = variable.nonzero = Runs::all(source.count);
+      losesSavings |= dropsSome;
+    }
   }
-  if (!status.ok() && status.message.view() != lastWarning.view()) {
-    warn("saving every element, without the mask '%s': %s", path,
-         status.message.c_str());
-    lastWarning = status.message;
+  return result;
+}
+
+Status Selector::findMask(const ProtectedSet &variables, const String &path,
+                          const Mask *&mask) {
+  if (masks.empty()) {
+    CKPT_TRY(readMasks(path.c_str(), masks));
+    for (Mask &part : masks)
+      for (MaskedVariable &variable : part.variables)
+        variable.magnitudes = {};
   }
-  return status.ok();
+  Status misfit;
+  lostByResizing = {};
+  for (const Mask &part : masks) {
+    misfit = checkFits(part, variables, Counts::MustFit);
+    mask = &part;
+    if (misfit.ok())
+      return {};
+  }
+  bool losesSavings = false;
+  mask = &(resized = resize(masks, variables, losesSavings));
+  if (losesSavings)
+    lostByResizing = format("the mask '%s' was traced at another size, so it "
+                            "drops only whole variables: %s",
+                            path.c_str(), misfit.message.c_str());
+  bool dropsAny = resized.variables.findIf(
+      [](const MaskedVariable &variable) { return !variable.scratch.empty(); });
+  return dropsAny ? Status() : misfit;
+}
+
+void Selector::warnOnce(const String &text) {
+  // A count in the text may change at every save.
+  constexpr size_t MostWarnings = 8;
+  if (!text.empty() && warnings.size() < MostWarnings &&
+      !warnings.findIf(
+          [&](const String &given) { return given.view() == text.view(); }))
+    warn("%s", warnings.push(text).c_str());
+}
+
+Status Selector::rememberPadding(ProtectedSet &variables,
+                                 const Options &options) {
+  const Mask *mask;
+  if (options.mask.empty() || !findMask(variables, options.mask, mask).ok())
+    return {};
+  for (Protected &variable : variables)
+    if (variable.isInitial)
+      CKPT_TRY(variable.padding.remember(
+          variable.memory, variable.type,
+          findByName(mask->variables, variable.name.view())->padding()));
+  return {};
+}
+
+/// Sets \p leavesTrace if the padding has changed in a way that no trace saw.
+Status Selector::addChangedPadding(const Protected &source,
+                                   const MaskedVariable &traced,
+                                   int64_t generation, Runs &stored,
+                                   bool &leavesTrace) {
+  const Runs padding = traced.padding();
+  const bool hasInitialValues = padding == source.padding.elements();
+  Runs changed = padding;
+  if (hasInitialValues)
+    CKPT_TRY(source.padding.findChanged(source.memory, source.type, changed));
+  if (changed.empty())
+    return {};
+  Hash hash;
+  CKPT_TRY(Cursor(source.memory, padding, source.type).digest(hash));
+  leavesTrace = hash != traced.paddingHash;
+  // If no restore has shown the initial values, the trace's stand in.
+  if (!hasInitialValues && !leavesTrace)
+    return {};
+  if (!traced.knowsScratch) {
+    uint64_t trusted = traced.saves / std::max<uint64_t>(traced.executions, 1);
+    warnOnce(format("the mask is of format 1, which cannot tell scratch from "
+                    "elements that its trace never reached, so after save "
+                    "%" PRIu64 " it drops only what has not changed. Another "
+                    "traced run will bring it up to date",
+                    trusted));
+    if (uint64_t(generation) <= trusted)
+      return {};
+  }
+  stored = stored.unitedWith(changed);
+  return {};
+}
+
+Status Selector::applyMask(const ProtectedSet &variables, const Mask &mask,
+                           const Options &options, Manifest &manifest) {
+  const Protected *outgrown = nullptr;
+  for (size_t index = 0; index < variables.size(); ++index) {
+    const MaskedVariable &traced = mask.variables[index];
+    assert(traced.name.view() == variables[index].name.view() &&
+           "both are sorted by name");
+    Runs &stored = manifest.variables[index].stored;
+    stored = options.zeroDerivative ? traced.nonzero : traced.critical;
+    bool leavesTrace = false;
+    CKPT_TRY(addChangedPadding(variables[index], traced,
+                               manifest.id().generation, stored, leavesTrace));
+    if (leavesTrace && !outgrown)
+      outgrown = &variables[index];
+  }
+  // Data has then spread to where it never was in the trace. It may also have
+  // come to rest in elements that it only passed through there.
+  for (size_t index = 0; outgrown && index < variables.size(); ++index) {
+    const MaskedVariable &traced = mask.variables[index];
+    if (traced.critical.empty() || traced.scratch.empty())
+      continue;
+    Runs &stored = manifest.variables[index].stored;
+    stored = stored.unitedWith(traced.scratch);
+    warnOnce(format("'%s' has changed where the mask's trace left it alone, so "
+                    "saves keep the scratch elements that lie beside needed "
+                    "ones. A longer trace would drop more",
+                    outgrown->name.c_str()));
+  }
+  return {};
 }
 
 /// Sorts the elements of \p run by whether their bits are the same in \p now as
@@ -60,48 +198,37 @@ static void compare(Run run, const char *now, const char *initial,
 }
 
 static Status omitUnchanged(const Protected &source, StoredVariable &variable) {
-  constexpr uint64_t Step = 1 << 20;
   const size_t size = sizeOf(source.type);
   auto *split = size == 1 ? compare<1> : size == 4 ? compare<4> : compare<8>;
   const Runs wanted = std::exchange(variable.stored, {});
-  Cursor cursor(source.memory, wanted, source.type);
-  Buffer scratch;
-  const char *now = nullptr;
-  uint64_t inView = 0;
-  for (Run rest : wanted)
-    while (rest.count > 0) {
-      if (inView == 0) {
-        inView = std::min(cursor.left(), Step) / size;
-        CKPT_TRY(cursor.view(scratch, inView * size, now));
-      }
-      uint64_t count = std::min(rest.count, inView);
-      split({rest.first, count}, now, source.initial.data() + rest.first * size,
-            variable);
-      rest = {rest.first + count, rest.count - count};
-      now += count * size;
-      inView -= count;
-    }
+  CKPT_TRY(forEachPiece(
+      source.memory, wanted, source.type, [&](Run piece, const char *now) {
+        split(piece, now, source.initial.data() + piece.first * size, variable);
+      }));
   return Cursor({source.initial.data()}, variable.unchanged, source.type)
       .digest(variable.unchangedHash);
 }
 
 Status Selector::select(const ProtectedSet &variables, const Options &options,
-                        Vector<StoredVariable> &selected) {
-  bool isMasked =
-      !options.mask.empty() && maskApplies(variables, options.mask.c_str());
+                        Manifest &manifest) {
   for (const Protected &source : variables) {
-    StoredVariable &variable = selected.push({});
+    StoredVariable &variable = manifest.variables.push({});
     static_cast<Variable &>(variable) = source;
-    if (isMasked) {
-      const auto *traced = findByName(mask.variables, source.name.view());
-      variable.stored =
-          options.zeroDerivative ? traced->nonzero : traced->critical;
-    } else {
-      variable.stored = Runs::all(source.count);
-    }
-    if (options.skipUnchanged && source.initial.data())
-      CKPT_TRY(omitUnchanged(source, variable));
+    variable.stored = Runs::all(source.count);
   }
+  if (!options.mask.empty()) {
+    const Mask *mask = nullptr;
+    Status found = findMask(variables, options.mask, mask);
+    warnOnce(found.ok()
+                 ? lostByResizing
+                 : format("saving every element, without the mask '%s': %s",
+                          options.mask.c_str(), found.message.c_str()));
+    if (found.ok())
+      CKPT_TRY(applyMask(variables, *mask, options, manifest));
+  }
+  for (size_t index = 0; index < variables.size(); ++index)
+    if (options.skipUnchanged && variables[index].initial.data())
+      CKPT_TRY(omitUnchanged(variables[index], manifest.variables[index]));
   return {};
 }
 

@@ -1,12 +1,13 @@
 #include "restart/store/store.h"
 
+#include "restart/base/clock.h"
 #include "restart/store/cursor.h"
 #include "restart/store/restorer.h"
+#include "support/lock.h"
 
 #include <cassert>
 #include <cstdio>
 #include <cstring>
-#include <ctime>
 #include <sysexits.h>
 
 // NOLINTNEXTLINE(readability-redundant-declaration): this one makes it weak.
@@ -15,7 +16,8 @@ __ckpt_restart_observe(const ckpt::restart::Event *event);
 
 namespace ckpt::restart {
 
-void Store::notify(Event::Kind kind, int64_t version) const {
+void Store::notify(Event::Kind kind, int64_t version,
+                   const int64_t *versionAddress) const {
   if (!__ckpt_restart_observe)
     return;
   Vector<ObservedVariable> all;
@@ -23,34 +25,94 @@ void Store::notify(Event::Kind kind, int64_t version) const {
     all.push({variable.name.c_str(), variable.type, variable.count,
               variable.shape.data(), variable.shape.size(),
               variable.memory.data, variable.memory.isOnDevice()});
-  Event event = {kind, static_cast<const ckpt_store *>(this), version,
-                 all.data(), all.size()};
+  Event event = {kind,
+                 static_cast<const ckpt_store *>(this),
+                 version,
+                 all.data(),
+                 all.size(),
+                 versionAddress,
+                 group.size() > 1};
   __ckpt_restart_observe(&event);
 }
 
-/// Maps \p directory to a child of \p prefix. Slashes are replaced, so that
-/// neither an absolute path nor `..` can lead outside \p prefix.
-static String relocate(const char *directory, const String &prefix) {
+/// Maps \p directory to a child of CKPT_DIRECTORY_PREFIX, if that is set.
+/// Slashes are replaced, so that neither an absolute path nor `..` can lead
+/// outside it.
+String Store::relocate(const char *directory) const {
+  if (options.directoryPrefix.empty())
+    return directory;
   Vector<char> name;
   name.append(directory, std::strlen(directory) + 1);
   std::replace(name.begin(), name.end(), '/', '%');
-  return format("%s/store-%s", prefix.c_str(), name.data());
+  return format("%s/store-%s", options.directoryPrefix.c_str(), name.data());
+}
+
+static Status checkNamed(const char *directory) {
+  if (!directory || !*directory)
+    return error(CKPT_ERROR_USAGE, "the directory has no name");
+  return {};
+}
+
+/// The environment is the same for all stores of a program. If two of them took
+/// turns in one flush directory, one would restore the other's versions.
+static Status claimFlushDirectory(const String &flush, const char *store) {
+  static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  static Hash lastFlush, lastStore;
+  auto hash = [](const char *path) {
+    String whole = absolutePath(path);
+    return hashOf(whole.c_str(), whole.view().size());
+  };
+  rt::Lock guard(mutex);
+  if (hash(flush.c_str()) == lastFlush && hash(store) != lastStore)
+    return error(CKPT_ERROR_USAGE,
+                 "CKPT_FLUSH_DIRECTORY already serves another store; give each "
+                 "its own with ckpt_set_flush_directory");
+  lastFlush = hash(flush.c_str());
+  lastStore = hash(store);
+  return {};
 }
 
 Status Store::open(const char *directory) {
-  Status status = directory && *directory
-                      ? options.readEnvironment()
-                      : error(CKPT_ERROR_USAGE, "the directory has no name");
-  CKPT_TRY(group.agree(status));
-  if (options.directoryPrefix.empty())
-    return history.open(directory);
-  return history.open(relocate(directory, options.directoryPrefix).c_str());
+  CKPT_TRY(group.agree([&]() -> Status {
+    CKPT_TRY(checkNamed(directory));
+    CKPT_TRY(options.readEnvironment());
+    if (!options.flushDirectory.empty() && group.rank() == 0)
+      CKPT_TRY(claimFlushDirectory(options.flushDirectory, directory));
+    return schedule.listenFor(options.stopSignal);
+  }()));
+  if (__ckpt_restart_observe) {
+    options.mask = {};
+    // A trace learns from saves, and its slowness makes the clock meaningless.
+    options.every = std::max<int64_t>(options.every, 1);
+  }
+  CKPT_TRY(history.open(relocate(directory).c_str()));
+  bool flushes = !options.flushDirectory.empty();
+  CKPT_TRY(group.spread(flushes));
+  return flushes ? setFlushDirectory(options.flushDirectory.c_str()) : Status();
+}
+
+Status Store::setOption(ckpt_option option, int64_t value) {
+  Options changed = options;
+  CKPT_TRY(changed.set(option, value));
+  CKPT_TRY(schedule.listenFor(changed.stopSignal));
+  options = std::move(changed);
+  return {};
+}
+
+Status Store::setFlushDirectory(const char *directory) {
+  CKPT_TRY(group.agree(checkNamed(directory)));
+  CKPT_TRY(wait());
+  queried = {};
+  return history.openFlushDirectory(relocate(directory).c_str());
 }
 
 Status Store::close() {
   if (isInherited())
     return {};
-  Status status = wait();
+  // After MPI_Finalize, a store that has nothing left to do can still close.
+  Status status;
+  if (!group.isBroken() || background.isPending)
+    status = wait();
   notify(Event::Close);
   group.release();
   return status;
@@ -81,6 +143,7 @@ Status Store::protect(const char *name, void *data, size_t count,
   if (variable->count != count || variable->type != type) {
     variable->shape.clear();
     variable->initial = Buffer();
+    variable->padding = Padding();
     variable->isInitial = saves == 0;
   }
   variable->count = count;
@@ -98,6 +161,8 @@ Status Store::find(const char *name, Protected *&variable) {
 }
 
 Status Store::unprotect(const char *name) {
+  if (!findByName(variables, name) && outputs.remove(name))
+    return {};
   Protected *variable;
   CKPT_TRY(find(name, variable));
   variables.eraseIf([&](const Protected &other) { return &other == variable; });
@@ -124,8 +189,7 @@ Status Store::setShape(const char *name, size_t dimensions,
   return {};
 }
 
-Status Store::startDraft(int64_t version) {
-  assert(!background.isPending && "the last save still owns the draft");
+Status Store::checkSameVersion(int64_t version) const {
   Group::Range versions;
   CKPT_TRY(group.rangeOf(version, versions));
   if (versions.least != versions.most)
@@ -133,25 +197,38 @@ Status Store::startDraft(int64_t version) {
                  "the ranks give different versions, from %" PRId64
                  " to %" PRId64,
                  versions.least, versions.most);
-  int64_t generation = 0;
-  CKPT_TRY(history.takeGeneration(generation));
-  timespec now = {};
-  clock_gettime(CLOCK_REALTIME, &now);
+  return {};
+}
+
+Status Store::startDraft(int64_t version, bool &stops) {
+  assert(!background.isPending && "the last save still owns the draft");
+  // Ranks may share an output, so all flush it before any measures it.
+  outputs.flushStreams();
+  CKPT_TRY(checkSameVersion(version));
+  // What any rank asks for here, all must do.
+  int64_t negated[] = {-nanosecondsOn(CLOCK_REALTIME), -options.partner,
+                       -int64_t(saves + 1 == options.stopAfter)};
+  CKPT_TRY(group.minimum(negated, 3));
   draft = {};
   draft.options = options;
+  draft.options.partner = negated[1] && group.size() > 1;
+  stops = negated[2];
+  if (negated[1] && group.size() == 1 && saves == 0)
+    warn("a single process has no partner to hold its copies");
+
+  int64_t generation = 0;
+  CKPT_TRY(history.takeGeneration(draft.options.partner, generation));
   Manifest &manifest = draft.manifest;
   manifest.files.push({generation, version});
   manifest.rank = group.rank();
   manifest.ranks = group.size();
-  manifest.time = now.tv_sec * 1'000'000'000 + now.tv_nsec;
-  return group.raiseToMaximum(manifest.time);
+  manifest.time = -negated[0];
+  return {};
 }
 
 Status Store::selectElements() {
-  if (__ckpt_restart_observe) {
-    draft.options.mask = {};
+  if (__ckpt_restart_observe)
     draft.options.skipUnchanged = false;
-  }
   if (draft.options.skipUnchanged && !hasTriedRestore && saves == 0)
     warn("saving unchanged elements too: the initial values are taken by "
          "ckpt_restore, which has not been called");
@@ -160,7 +237,8 @@ Status Store::selectElements() {
     variable.isInitial = false;
     draft.memories.push(variable.memory);
   }
-  return selector.select(variables, draft.options, draft.manifest.variables);
+  CKPT_TRY(outputs.record(draft.manifest));
+  return selector.select(variables, draft.options, draft.manifest);
 }
 
 Status Store::copyElements() {
@@ -178,18 +256,28 @@ Status Store::copyElements() {
 }
 
 void Store::writeInBackground() {
+  double start = steadySeconds();
   background.status = history.write(draft);
   // Only the program's own thread may talk to other ranks, so in a group the
-  // commit is left to wait().
+  // commit is left to finishSave().
   if (group.isLone())
     background.status = history.commit(draft, background.status);
+  background.seconds = steadySeconds() - start;
 }
 
 Status Store::save(int64_t version, bool inBackground) {
-  CKPT_TRY(wait());
-  CKPT_TRY(startDraft(version));
+  double start = steadySeconds();
+  bool stops = false;
+  CKPT_TRY(finishSave());
+  CKPT_TRY(startDraft(version, stops));
   queried = {};
-  bool stops = saves + 1 == options.stopAfter;
+  options.restoreVersion.reset();
+  if (inBackground && !group.allowsThreads()) {
+    inBackground = false;
+    if (!std::exchange(hasWarnedOfThreads, true) && group.rank() == 0)
+      warn("saves are not asynchronous, as the store may start no thread; ask "
+           "MPI_Init_thread for MPI_THREAD_FUNNELED");
+  }
   Status status = selectElements();
   if (inBackground) {
     CKPT_TRY(group.agree(status.ok() ? copyElements() : status));
@@ -204,20 +292,28 @@ Status Store::save(int64_t version, bool inBackground) {
     CKPT_TRY(wait());
   ++saves;
   notify(Event::Save, version);
+  schedule.noteSave(steadySeconds() - start);
   if (stops) {
     std::fflush(nullptr);
+    // mpirun kills the other ranks as soon as one exits.
+    (void)group.agree({});
     _exit(EX_TEMPFAIL);
   }
   return {};
 }
 
-Status Store::wait() {
+/// Waits until the last save is a version, though it may not yet be flushed.
+Status Store::finishSave() {
   history.waitForSeparation();
   if (!std::exchange(background.isPending, false))
     return {};
   background.thread.join();
-  Status status = group.isLone() ? background.status
-                                 : history.commit(draft, background.status);
+  double start = steadySeconds();
+  Status status = background.status;
+  // The file stays pending if the ranks cannot commit it, as the next open may.
+  if (!group.isLone())
+    status = group.isBroken() ? group.agree({}) : history.commit(draft, status);
+  schedule.noteBackgroundSave(background.seconds + steadySeconds() - start);
   if (status.ok())
     return {};
   return error(status.code,
@@ -225,13 +321,46 @@ Status Store::wait() {
                background.version, status.message.c_str());
 }
 
+Status Store::wait() {
+  Status saved = finishSave();
+  Status flushed = history.flushes().advance(Flusher::Until::Finished);
+  return saved.ok() ? flushed : saved;
+}
+
+Status Store::due(int &advice) {
+  // This is the one call between saves, so it also moves on what the threads
+  // have finished: a version gets its copies only once it is committed.
+  if (background.isPending) {
+    bool isBusy = background.thread.isBusy();
+    CKPT_TRY(group.spread(isBusy));
+    if (!isBusy)
+      CKPT_TRY(finishSave());
+  }
+  if (!background.isPending) {
+    CKPT_TRY(history.flushes().advance(Flusher::Until::Started));
+    schedule.noteFlush(history.flushes().longestTime());
+  }
+  int64_t strongest = schedule.advise(options);
+  CKPT_TRY(group.raiseToMaximum(strongest));
+  advice = strongest;
+  return {};
+}
+
 void Store::finishAtExit() {
   if (isInherited())
     return;
-  if (background.isPending && !group.isLone())
-    warn("version %" PRId64 " is lost: the ranks did not call ckpt_wait",
-         background.version);
-  else if (Status status = wait(); !status.ok())
+  Status status;
+  if (group.isLone()) {
+    status = wait();
+  } else {
+    // The next open commits the file, if every rank has finished its own.
+    background.thread.join();
+    history.waitForSeparation();
+    history.flushes().join();
+    if (background.isPending)
+      status = background.status;
+  }
+  if (!status.ok())
     warn("%s", status.message.c_str());
 }
 
@@ -247,51 +376,106 @@ Status Store::rememberInitialValues() {
     }
     variable.initial = std::move(values);
   }
-  return {};
+  return selector.rememberPadding(variables, options);
 }
 
-Status Store::restore(int64_t *version) {
+/// Falls back on CKPT_RESTORE_VERSION, and checks that all ranks choose alike.
+Status Store::agreeOnChoice(std::optional<int64_t> &chosen) const {
+  if (!chosen)
+    chosen = options.restoreVersion;
+  Group::Range isChosen;
+  CKPT_TRY(group.rangeOf(chosen.has_value(), isChosen));
+  if (isChosen.least != isChosen.most)
+    return error(CKPT_ERROR_USAGE,
+                 "only some of the ranks have CKPT_RESTORE_VERSION");
+  return chosen ? checkSameVersion(*chosen) : Status();
+}
+
+Status Store::restore(std::optional<int64_t> chosen, int64_t *version) {
   CKPT_TRY(wait());
+  CKPT_TRY(agreeOnChoice(chosen));
   hasTriedRestore = true;
   queried = {};
+  outputs.flushStreams();
   CKPT_TRY(group.agree(rememberInitialValues()));
-  Restorer restorer(history, group);
-  Status status = restorer.choose(true);
+  Restorer restorer(history, group, outputs);
+  Status status = restorer.choose(chosen, true);
   skippedVersions = restorer.skipped;
   if (status.ok())
     status = group.agree(restorer.check(variables, options));
+  if (status.ok())
+    status = group.agree(outputs.cutBack(restorer.reader.manifest));
   if (status.code >= 0)
     for (Protected &variable : variables)
       variable.isInitial = false;
   if (status.code == CKPT_NONE)
-    notify(Event::FreshStart);
+    notify(Event::FreshStart, 0, version);
   CKPT_TRY(status);
 
   restorer.apply(variables, options);
-  int64_t number = restorer.reader.manifest.id().number;
+  options.restoreVersion.reset();
+  const VersionId id = restorer.reader.manifest.id();
+  const int64_t number = id.number;
   if (restorer.skipped && group.rank() == 0)
     warn("fell back to version %" PRId64 ": %s", number,
          restorer.damage.c_str());
   history.noteIntact(
       {std::move(restorer.reader.manifest), std::move(restorer.reader.stamps)});
+  // Until the next save, this version must itself outlast the loss of a node.
+  bool hasPartner = options.partner && group.size() > 1;
+  status = group.spread(hasPartner);
+  if (status.ok() && hasPartner)
+    status = history.copyToPartner(id);
+  if (!status.ok() && group.rank() == 0)
+    warn("version %" PRId64 " has no copy: %s", number, status.message.c_str());
   if (version)
     *version = number;
-  notify(Event::Restore, number);
+  notify(Event::Restore, number, version);
+  schedule.noteRestore();
   return {};
 }
 
-Status Store::query(const char *name, size_t *count, ckpt_type *type) {
+Status Store::listVersions(int64_t *numbers, size_t capacity, int &count) {
+  CKPT_TRY(group.agree(numbers || capacity == 0
+                           ? Status()
+                           : error(CKPT_ERROR_USAGE, "the array is null")));
   CKPT_TRY(wait());
-  if (queried.files.empty()) {
-    Restorer restorer(history, group);
-    CKPT_TRY(restorer.choose(false));
+  Vector<VersionId> versions;
+  CKPT_TRY(history.list(versions));
+  Vector<int64_t> distinct;
+  for (VersionId id : versions)
+    if (!distinct.contains(id.number))
+      distinct.push(id.number);
+  std::copy_n(distinct.begin(), std::min(capacity, distinct.size()), numbers);
+  count = distinct.size();
+  return {};
+}
+
+Status Store::reject(int64_t version) {
+  CKPT_TRY(wait());
+  CKPT_TRY(checkSameVersion(version));
+  queried = {};
+  if (options.restoreVersion == version)
+    options.restoreVersion.reset();
+  return history.reject(version);
+}
+
+Status Store::query(std::optional<int64_t> chosen, const char *name,
+                    size_t *count, ckpt_type *type) {
+  CKPT_TRY(wait());
+  CKPT_TRY(agreeOnChoice(chosen));
+  if (queried.files.empty() || queriedChoice != chosen) {
+    Restorer restorer(history, group, outputs);
+    CKPT_TRY(restorer.choose(chosen, false));
     queried = std::move(restorer.reader.manifest);
+    queriedChoice = chosen;
   }
   const Variable *variable = findByName(queried.variables, name);
-  if (!variable)
-    return error(CKPT_ERROR_MISMATCH,
-                 "'%s' is missing from version %" PRId64 " of '%s'", name,
-                 queried.id().number, history.directory().path());
+  CKPT_TRY(group.agree(
+      variable ? Status()
+               : error(CKPT_ERROR_MISMATCH,
+                       "'%s' is missing from version %" PRId64 " of '%s'", name,
+                       queried.id().number, history.directory().path())));
   if (count)
     *count = variable->count;
   if (type)

@@ -11,7 +11,8 @@ namespace ckpt::restart {
 
 class Thread {
 public:
-  Thread() = default;
+  /// Unless \p isAllowed, all work is done on the caller's thread.
+  explicit Thread(bool isAllowed) : isAllowed(isAllowed) {}
   Thread(const Thread &) = delete;
   Thread &operator=(const Thread &) = delete;
   ~Thread() { join(); }
@@ -23,13 +24,18 @@ public:
       (static_cast<Object *>(argument)->*Method)();
       return nullptr;
     };
-    {
+    if (isAllowed) {
       // The program's signal handlers must not run on our thread.
       rt::SignalsBlocked blocked;
       isRunning = pthread_create(&handle, nullptr, work, &object) == 0;
     }
     if (!isRunning)
       work(&object);
+  }
+
+  bool isBusy() {
+    isRunning = isRunning && pthread_tryjoin_np(handle, nullptr) != 0;
+    return isRunning;
   }
 
   void join() {
@@ -39,7 +45,7 @@ public:
 
 private:
   pthread_t handle = {};
-  bool isRunning = false;
+  bool isAllowed, isRunning = false;
 };
 
 } // namespace ckpt::restart

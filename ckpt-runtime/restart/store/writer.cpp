@@ -183,7 +183,7 @@ Status Writer::finish() {
   CKPT_TRY(flush(end));
   assert(written == end && "the metadata must follow all the data");
   Vector<char> metadata = manifest.encode();
-  Header header = makeHeader(VersionFile, end, metadata);
+  Header header = makeHeader(manifest.kind(), end, metadata);
   CKPT_TRY(file.write(end, metadata.data(), metadata.size()));
   CKPT_TRY(file.write(0, &header, sizeof header));
   CKPT_TRY(file.sync());

@@ -155,7 +155,7 @@ TEST_F(Damage, MetadataWithARightChecksumMustStillMakeSense) {
     writeFile(newer, whole.substr(0, offset) +
                          std::string(metadata.data(), metadata.size()));
     forgeHeader(newer, [&](Header &header) {
-      header = makeHeader(VersionFile, offset, metadata);
+      header = makeHeader(Manifest().kind(), offset, metadata);
     });
   };
   auto expectMalformed = [&](const char *fault, auto change) {
@@ -189,9 +189,9 @@ TEST_F(Damage, AFifoInAFilesPlaceIsAnErrorNotAHang) {
 
 TEST_F(Damage, ANewerFormatIsNeitherPassedOverNorOverwritten) {
   saveTwo();
-  forgeHeader(newer, [](Header &header) { header.format = 2; });
-  expectRefusal(CKPT_ERROR_FORMAT, "v2.ckpt' is a restart file of format 2");
-  EXPECT_FAILS(ckpt_save(store, 3), CKPT_ERROR_FORMAT, "format 2");
+  forgeHeader(newer, [](Header &header) { header.format = 3; });
+  expectRefusal(CKPT_ERROR_FORMAT, "v2.ckpt' is a restart file of format 3");
+  EXPECT_FAILS(ckpt_save(store, 3), CKPT_ERROR_FORMAT, "format 3");
   EXPECT_EQ(files().size(), 2u);
 }
 

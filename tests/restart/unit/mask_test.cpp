@@ -65,7 +65,7 @@ TEST_F(MaskFile, AnyCutOrFlipIsRefused) {
   EXPECT_EQ(pictureOf(mask.variables[0]), "##..0#");
 
   writeFile(path, whole);
-  forgeHeader(path, [](Header &header) { header.format = 2; });
+  forgeHeader(path, [](Header &header) { header.format = 3; });
   EXPECT_EQ(readMask(path.c_str(), mask).code, CKPT_ERROR_FORMAT);
 }
 
@@ -102,6 +102,19 @@ TEST(Mask, MasksOfDifferentVariablesDoNotUnite) {
   EXPECT_HAS(ours.unite(maskOf("u", "###")).message.view(), "2 elements");
   EXPECT_HAS(ours.unite(maskOf("u", "##", CKPT_BYTE)).message.view(), "type");
   EXPECT_EQ(pictureOf(ours.variables[0]), "#.");
+}
+
+TEST(Mask, OnlyRanksAddParts) {
+  Masks masks;
+  Mask small = maskOf("u", "#_"), large = maskOf("u", "#..");
+  ASSERT_TRUE(addMask(masks, small).ok());
+  EXPECT_HAS(addMask(masks, large).message.view(), "3 elements");
+  masks[0].isOfRanks = large.isOfRanks = true;
+  ASSERT_TRUE(addMask(masks, large).ok());
+  ASSERT_TRUE(addMask(masks, maskOf("u", "#.")).ok());
+  ASSERT_EQ(masks.size(), 2u);
+  EXPECT_EQ(masks[0].variables[0].executions, 2u);
+  EXPECT_TRUE(masks[0].variables[0].padding().empty());
 }
 
 TEST(Mask, OnlyZeroHasTheMagnitudeZero) {

@@ -17,7 +17,7 @@ inline ckpt::restart::Runs runsOf(const std::string &picture,
 }
 
 /// An element is '#' if both rules keep it, '0' if only the sound one does, and
-/// '.' if neither does.
+/// otherwise '.' if it is scratch or '_' if it is padding.
 inline ckpt::restart::Mask maskOf(const char *name, const std::string &picture,
                                   ckpt_type type = CKPT_INT64) {
   ckpt::restart::Mask mask;
@@ -27,8 +27,24 @@ inline ckpt::restart::Mask maskOf(const char *name, const std::string &picture,
   variable.count = picture.size();
   variable.critical = runsOf(picture, "#0");
   variable.nonzero = runsOf(picture, "#");
+  variable.scratch = runsOf(picture, ".");
   variable.saves = variable.executions = 1;
   return mask;
+}
+
+inline ckpt::restart::Status writeMask(const char *path,
+                                       const ckpt::restart::Mask &mask) {
+  ckpt::restart::Masks masks;
+  masks.push(mask);
+  return writeMasks(path, masks);
+}
+
+inline ckpt::restart::Status readMask(const char *path,
+                                      ckpt::restart::Mask &mask) {
+  ckpt::restart::Masks masks;
+  CKPT_TRY(readMasks(path, masks));
+  mask = masks[0];
+  return {};
 }
 
 #endif

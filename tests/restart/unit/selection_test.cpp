@@ -118,6 +118,71 @@ TEST_F(Selection, AMaskStopsApplyingWhenItsVariableGrows) {
   EXPECT_EQ(data, noise(3, 2));
 }
 
+TEST_F(Selection, ScratchBesideLiveElementsIsKeptOnceTheRunLeavesTheTrace) {
+  useMask(maskOf("data", "#._"));
+  for (int64_t spill : {0, 7}) {
+    start(3);
+    ckpt_restore(store, nullptr);
+    data = {1, 2, spill};
+    EXPECT_EQ(warningsOf([&] { save(1); }).empty(), !spill);
+    start(3);
+    restore();
+    EXPECT_EQ(data, (Numbers{1, spill ? 2 : 0, spill}));
+  }
+}
+
+TEST_F(Selection, PaddingIsKeptOnceItHasChanged) {
+  useMask(maskOf("data", "#_____"));
+  ASSERT_EQ(initialise(6), CKPT_NONE);
+  Numbers expected = data;
+  data[3] = expected[3] = 3;
+  for (int64_t version : {1, 2}) {
+    save(version);
+    ASSERT_OK(initialise(6));
+    EXPECT_EQ(data, expected);
+  }
+  // The rest was left out.
+  ASSERT_OK(initialise(6, 2));
+  EXPECT_EQ(data[3], 3);
+  EXPECT_EQ(data[4], noise(6, 2)[4]);
+}
+
+TEST_F(Selection, ARestoreInMidRunPutsPaddingBack) {
+  useMask(maskOf("data", "#__"));
+  ASSERT_EQ(initialise(3), CKPT_NONE);
+  save(1);
+  data[2] = 9;
+  restore();
+  EXPECT_EQ(data, noise(3, 1));
+}
+
+TEST_F(Selection, WithNoRestorePaddingMustBeAsItWasTraced) {
+  Mask mask = maskOf("data", "#__");
+  useMask(mask);
+  saveAndRestart(3);
+  EXPECT_EQ(data, (Numbers{1, 2, 3}));
+
+  const int64_t traced[] = {2, 3};
+  const Hash chain[] = {{}, hashOf(traced, sizeof traced)};
+  mask.variables[0].paddingHash = hashOf(chain, sizeof chain);
+  useMask(mask);
+  saveAndRestart(3);
+  EXPECT_EQ(data, (Numbers{1, 0, 0}));
+}
+
+TEST_F(Selection, OnlyWhatIsScratchAsAWholeIsDroppedAtAnotherSize) {
+  for (const char *picture : {"...", "_...._"}) {
+    useMask(maskOf("data", picture));
+    EXPECT_EQ(saveAndRestart(4), "");
+    EXPECT_EQ(data, Numbers(4));
+  }
+  for (const char *picture : {"..#", "___", ".____"}) {
+    useMask(maskOf("data", picture));
+    EXPECT_HAS(saveAndRestart(4), "saving every element");
+    EXPECT_EQ(data, (Numbers{1, 2, 3, 4}));
+  }
+}
+
 TEST_F(Selection, PoisonGoesIntoTheDroppedElementsAlone) {
   Mask mask = maskOf("data", ".#.");
   mask.variables.push(maskOf("real", "#.", CKPT_DOUBLE).variables[0]);

@@ -182,7 +182,8 @@ TEST_F(Store, BadArgumentsAreRefused) {
   EXPECT_FAILS(ckpt_set_shape(store, "data", 9, extents), Usage, "at most 8");
   EXPECT_FAILS(ckpt_set_option(store, CKPT_OPTION_KEEP, 0), Usage,
                "CKPT_OPTION_KEEP must be from 1");
-  EXPECT_FAILS(ckpt_set_option(store, ckpt_option(7), 0), Usage, "no option 7");
+  EXPECT_FAILS(ckpt_set_option(store, ckpt_option(15), 0), Usage,
+               "no option 15");
   EXPECT_EQ(ckpt_close(nullptr), CKPT_OK);
 }
 

@@ -1,2 +1,2 @@
 target_sources(ckpt-tool PRIVATE
-  mask.cpp mask_page.cpp masks.cpp picture.cpp restarts.cpp validate.cpp)
+  comparison.cpp mask.cpp mask_page.cpp masks.cpp picture.cpp restarts.cpp validate.cpp)

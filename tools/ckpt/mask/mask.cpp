@@ -3,6 +3,7 @@
 #include "mask/masks.h"
 #include "store/survey.h"
 #include "subcommand.h"
+#include "support/files.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -25,51 +26,59 @@ static cl::opt<bool> ShowRuns("elements",
                               cl::desc("List the elements that are kept"),
                               cl::sub(MaskCommand), cl::cat(options()));
 
-static void printKept(StringRef Rule, const restart::Runs &Kept) {
-  outs() << Rule << " " << Kept.elements();
+static void printKept(raw_ostream &Out, StringRef Rule,
+                      const restart::Runs &Kept) {
+  Out << Rule << " " << Kept.elements();
   if (!ShowRuns || Kept.empty())
     return;
   StringRef Separator = " (";
   for (restart::Run Run : Kept) {
-    outs() << std::exchange(Separator, " ") << Run.first;
+    Out << std::exchange(Separator, " ") << Run.first;
     if (Run.count > 1)
-      outs() << "-" << Run.end() - 1;
+      Out << "-" << Run.end() - 1;
   }
-  outs() << ")";
+  Out << ")";
 }
 
-static void print(const restart::Mask &Mask) {
+static void print(raw_ostream &Out, const restart::Mask &Mask) {
   Savings Total;
   for (const restart::MaskedVariable &Variable : Mask.variables) {
     Total.add(Variable);
-    outs() << printable(Variable.name.view()) << ": "
-           << declarationOf(Variable);
-    printKept(", critical", Variable.critical);
-    printKept(", nonzero", Variable.nonzero);
-    outs() << formatv(", saves {0}, runs {1}\n", Variable.saves,
-                      Variable.executions);
+    Out << printable(Variable.name.view()) << ": " << declarationOf(Variable);
+    printKept(Out, ", critical", Variable.critical);
+    printKept(Out, ", nonzero", Variable.nonzero);
+    Out << formatv(", saves {0}, runs {1}", Variable.saves,
+                   Variable.executions);
+    if (Variable.knowsScratch)
+      printKept(Out, ", padding", Variable.padding());
+    Out << "\n";
   }
-  outs() << formatv("keeps {0} of {1} bytes, and saves {2} (the "
-                    "zero-derivative rule: {3})\n",
-                    Total.Critical, Total.All, Total.savedWith(Total.Critical),
-                    Total.savedWith(Total.Nonzero));
+  Out << formatv("keeps {0} of {1} bytes, and saves {2} (the "
+                 "zero-derivative rule: {3})\n",
+                 Total.Critical, Total.All, Total.savedWith(Total.Critical),
+                 Total.savedWith(Total.Nonzero));
 }
 
 static Expected<ExitStatus> runMask() {
-  Expected<restart::Mask> Union = loadMask(Inputs.front());
-  if (!Union)
-    return Union.takeError();
-  for (const std::string &Path : drop_begin(Inputs)) {
-    Expected<restart::Mask> Next = loadMask(Path);
-    if (!Next)
-      return Next.takeError();
-    if (Error Problem = toError(Next->unite(*Union)))
-      return createFileError(Path, std::move(Problem));
-    *Union = std::move(*Next);
+  restart::Masks Union;
+  for (const std::string &Path : Inputs) {
+    Expected<restart::Masks> Parts = loadMasks(Path);
+    if (!Parts)
+      return Parts.takeError();
+    for (const restart::Mask &Part : *Parts)
+      if (Error Problem = toError(addMask(Union, Part)))
+        return createFileError(Path, std::move(Problem));
   }
-  if (!Output.empty())
-    if (Error Problem = toError(restart::writeMask(Output.c_str(), *Union)))
+  if (!Output.empty()) {
+    restart::Vector<char> Bytes = encodeMasks(Union);
+    if (Error Problem = writeFile(Output, {Bytes.data(), Bytes.size()}))
       return Problem;
-  print(*Union);
+  }
+  raw_ostream &Out = summaryStream(Output);
+  for (auto [Index, Part] : enumerate(Union)) {
+    if (Union.size() > 1)
+      Out << formatv("part {0} of {1}:\n", Index + 1, Union.size());
+    print(Out, Part);
+  }
   return Success;
 }

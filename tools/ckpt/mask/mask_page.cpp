@@ -19,8 +19,8 @@ constexpr uint64_t MaxStripCells = 2048, MaxSlicedCells = 1 << 20;
 /// number of elements, so a larger variable is not drawn in slices.
 constexpr uint64_t MaxSlicedElements = uint64_t(1) << 33;
 
-/// Applies one --shape option, such as "u=12x13x5".
-static Error setShape(restart::Mask &Mask, StringRef Given) {
+/// Applies one --shape option, such as "u=12x13x5", to each part that it fits.
+static Error setShape(restart::Masks &Parts, StringRef Given) {
   auto Refuse = [&](const Twine &Why) {
     return makeError("--shape " + printable(Given) + ": " + Why);
   };
@@ -29,17 +29,26 @@ static Error setShape(restart::Mask &Mask, StringRef Given) {
   for (StringRef Extent : split(Extents, 'x'))
     if (Extent.getAsInteger(10, Shape.push(0)))
       return Refuse("expected a name and extents, such as u=12x13x5");
-  restart::MaskedVariable *Variable = findByName(Mask.variables, Name);
-  if (!Variable)
-    return Refuse("the mask has no such variable");
   if (Shape.size() > CKPT_MAX_DIMENSIONS)
     return Refuse("a shape has at most " + Twine(CKPT_MAX_DIMENSIONS) +
                   " extents");
-  if (!isShapeOf(Shape, Variable->count))
-    return Refuse("the extents do not multiply to the variable's count, " +
-                  Twine(Variable->count));
-  Variable->shape = std::move(Shape);
-  return Error::success();
+  const restart::Variable *Misfit = nullptr;
+  bool HasFitted = false;
+  for (restart::Mask &Part : Parts) {
+    restart::MaskedVariable *Variable = findByName(Part.variables, Name);
+    if (Variable && isShapeOf(Shape, Variable->count)) {
+      Variable->shape = Shape;
+      HasFitted = true;
+    } else if (Variable) {
+      Misfit = Variable;
+    }
+  }
+  if (HasFitted)
+    return Error::success();
+  if (!Misfit)
+    return Refuse("the mask has no such variable");
+  return Refuse("the extents do not multiply to the variable's count, " +
+                Twine(Misfit->count));
 }
 
 static std::string withCommas(uint64_t Number) {
@@ -87,19 +96,23 @@ bool isMask(StringRef Path) {
 }
 
 Expected<std::string> reportMask(StringRef Path, ArrayRef<std::string> Shapes) {
-  Expected<restart::Mask> Mask = loadMask(Path);
-  if (!Mask)
-    return Mask.takeError();
+  Expected<restart::Masks> Parts = loadMasks(Path);
+  if (!Parts)
+    return Parts.takeError();
   for (StringRef Shape : Shapes)
-    if (Error Problem = setShape(*Mask, Shape))
+    if (Error Problem = setShape(*Parts, Shape))
       return Problem;
 
   Savings Total;
   json::Array Variables;
-  for (const restart::MaskedVariable &Variable : Mask->variables) {
-    Total.add(Variable);
-    Variables.push_back(describe(Variable));
-  }
+  for (auto [Index, Part] : enumerate(*Parts))
+    for (restart::MaskedVariable &Variable : Part.variables) {
+      if (Parts->size() > 1)
+        Variable.name =
+            restart::format("%s (part %zu)", Variable.name.c_str(), Index + 1);
+      Total.add(Variable);
+      Variables.push_back(describe(Variable));
+    }
   return renderPage(
       "mask.html",
       json::Object{

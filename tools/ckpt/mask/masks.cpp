@@ -8,11 +8,11 @@ using namespace llvm;
 
 namespace ckpt::tool {
 
-Expected<restart::Mask> loadMask(StringRef Path) {
-  restart::Mask Mask;
-  if (Error Problem = toError(restart::readMask(Path.str().c_str(), Mask)))
+Expected<restart::Masks> loadMasks(StringRef Path) {
+  restart::Masks Parts;
+  if (Error Problem = toError(restart::readMasks(Path.str().c_str(), Parts)))
     return Problem;
-  return Mask;
+  return Parts;
 }
 
 void Savings::add(const restart::MaskedVariable &Variable) {

@@ -8,7 +8,7 @@
 
 namespace ckpt::tool {
 
-llvm::Expected<restart::Mask> loadMask(llvm::StringRef Path);
+llvm::Expected<restart::Masks> loadMasks(llvm::StringRef Path);
 
 /// The bytes of some variables, and how many of them each rule keeps.
 struct Savings {

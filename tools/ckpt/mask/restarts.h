@@ -4,51 +4,52 @@
 
 #include "inject/runner.h"
 
-#include "llvm/Support/Regex.h"
-
-#include <optional>
-
 namespace ckpt::tool {
 
-/// What a restarted program did.
-struct Restart {
+/// What one run of the program did.
+struct Outcome {
   Ending End;
   std::string Output, Errors;
   /// A hash of each output file.
   std::vector<std::string> Files;
+};
+
+struct UndisturbedRun : Outcome {
+  uint64_t Saves = 0;
+  /// Whether several ranks saved, so that their lines come in any order.
+  bool HasRanks = false;
+};
+
+/// A run that went on from where another was stopped.
+struct Restart : Outcome {
+  Outcome Stopped;
+  bool HasRestored = false;
   uint64_t PoisonedElements = 0;
 };
 
 class Restarts {
 public:
-  /// Lines of output that match any of \p Ignored are not compared.
-  Restarts(const Subject &Program, Runner &Runs, const Mirror::Path &Scratch,
-           llvm::ArrayRef<llvm::Regex> Ignored)
-      : Program(Program), Runs(Runs), Stores(Scratch / "stores"),
-        Ignored(Ignored) {}
+  Restarts(const Subject &Program, Runner &Runs, const Mirror::Path &Scratch)
+      : Program(Program), Runs(Runs), Stores(Scratch / "stores") {}
 
-  /// Runs the program undisturbed, and returns how often it saved. Its time
-  /// sets the time limit of later runs.
-  llvm::Expected<uint64_t> countSaves();
+  /// The time of this run sets the time limit of later ones.
+  llvm::Expected<UndisturbedRun> runUndisturbed();
 
   /// Stops a fresh run after \p Saves saves, which use \p Mask unless it is
   /// empty, and runs it again with the dropped elements poisoned.
   llvm::Expected<Restart> restartAfter(uint64_t Saves, llvm::StringRef Mask);
 
-  /// Describes the first difference between two restarts, if there is any.
-  std::optional<std::string> difference(const Restart &Expected,
-                                        const Restart &Actual) const;
+  /// Returns an error that ends with the last run's last words.
+  llvm::Error failure(const llvm::Twine &What) const;
 
 private:
-  llvm::Expected<Ending> run(llvm::StringRef Mask, uint64_t StopAfter);
-  llvm::Expected<Ending> runAfresh(llvm::StringRef Mask, uint64_t StopAfter);
-  llvm::Error failure(const llvm::Twine &What) const;
-  std::vector<llvm::StringRef> linesOf(llvm::StringRef Text) const;
+  llvm::Error run(llvm::StringRef Mask, uint64_t StopAfter, Outcome &Result);
+  llvm::Error runAfresh(llvm::StringRef Mask, uint64_t StopAfter,
+                        Outcome &Result);
 
   const Subject &Program;
   Runner &Runs;
   Mirror::Path Stores;
-  llvm::ArrayRef<llvm::Regex> Ignored;
   Times Limit = Unlimited;
 };
 

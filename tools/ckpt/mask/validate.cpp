@@ -1,8 +1,9 @@
-// ckpt validate: compares a restart from a masked file, with the dropped
-// elements poisoned, with a restart from a full one.
+// ckpt validate: compares a restart with an undisturbed run. Given a mask, it
+// also compares a restart from a masked file, with the dropped elements
+// poisoned, with the one from a full file.
 
+#include "mask/comparison.h"
 #include "mask/masks.h"
-#include "mask/restarts.h"
 #include "subcommand.h"
 #include "support/scratch.h"
 
@@ -10,19 +11,18 @@
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
+using namespace ckpt;
 using namespace ckpt::tool;
 
 static Expected<ExitStatus> runValidate();
-static Subcommand Validate("validate",
-                           "Restart a program with what a mask drops poisoned",
-                           runValidate);
+static Subcommand
+    Validate("validate",
+             "Check that a restarted program ends as an undisturbed one",
+             runValidate);
 
-static cl::opt<std::string> MaskPath(cl::Positional, cl::Required,
-                                     cl::desc("<mask>"), cl::sub(Validate),
-                                     cl::cat(options()));
-static cl::list<std::string> Command(cl::Positional,
-                                     cl::desc("-- <program> <arguments>..."),
-                                     cl::sub(Validate), cl::cat(options()));
+static cl::list<std::string>
+    Words(cl::Positional, cl::desc("[<mask>] -- <program> <arguments>..."),
+          cl::sub(Validate), cl::cat(options()));
 static cl::list<unsigned>
     After("after", cl::CommaSeparated, cl::value_desc("n,..."),
           cl::desc("Restart after these saves, counted from 1 (default: the "
@@ -49,63 +49,132 @@ static Expected<std::set<uint64_t>> chooseSaves(uint64_t Count) {
                        : std::set<uint64_t>(After.begin(), After.end());
 }
 
-/// Returns whether the two restarts agree.
-static Expected<bool> compareAfter(uint64_t Save, Restarts &Program,
-                                   StringRef Mask) {
+namespace {
+
+class Validator {
+public:
+  Validator(Restarts &Program, const Comparison &Compare, StringRef Mask)
+      : Program(Program), Compare(Compare), Mask(Mask) {}
+
+  Expected<ExitStatus> run();
+
+private:
+  /// These return the difference that they find, if any.
+  Expected<Difference> checkRestart(const Restart &Full);
+  Expected<Difference> checkMask(uint64_t Save, const Restart &Full,
+                                 const Restart &Masked);
+  Error checkAfter(uint64_t Save);
+
+  Restarts &Program;
+  const Comparison &Compare;
+  StringRef Mask;
+  UndisturbedRun Undisturbed;
+  bool LacksState = false, MaskDropsTooMuch = false;
+};
+
+} // namespace
+
+static Error noise(StringRef Runs, StringRef Found) {
+  return makeError(
+      "two " + Runs +
+      " disagree (--ignore passes over lines that vary): " + Found);
+}
+
+Expected<Difference> Validator::checkRestart(const Restart &Full) {
+  Difference Found = Compare.ofEndings(Undisturbed, Full);
+  if (!Found && !Full.HasRestored)
+    return Program.failure("the second run did not restore what the first had "
+                           "saved, or hid its standard error");
+  if (!Found || LacksState)
+    return Found;
+  Expected<UndisturbedRun> Again = Program.runUndisturbed();
+  if (!Again)
+    return Again.takeError();
+  if (Difference Noise = Compare.ofRuns(Undisturbed, *Again, Again->HasRanks))
+    return noise("undisturbed runs", *Noise);
+  return Found;
+}
+
+Expected<Difference> Validator::checkMask(uint64_t Save, const Restart &Full,
+                                          const Restart &Masked) {
+  Difference Found = Compare.ofRuns(Full, Masked, Undisturbed.HasRanks);
+  if (!Found)
+    return Found;
+  Expected<Restart> Again = Program.restartAfter(Save, "");
+  if (!Again)
+    return Again.takeError();
+  if (Difference Noise = Compare.ofRuns(Full, *Again, Undisturbed.HasRanks))
+    return noise("restarts from full files", *Noise);
+  return Found;
+}
+
+Error Validator::checkAfter(uint64_t Save) {
   Expected<Restart> Full = Program.restartAfter(Save, "");
   if (!Full)
     return Full.takeError();
-  if (Full->End.TimedOut)
-    return makeError("a restart from a full file " + Full->End.describe());
+  Expected<Difference> Found = checkRestart(*Full);
+  if (!Found)
+    return Found.takeError();
+  LacksState |= Found->has_value();
+  if (*Found || Mask.empty()) {
+    outs() << formatv("after save {0}, beside an undisturbed run: {1}\n", Save,
+                      Found->value_or("the same output"));
+    return Error::success();
+  }
+
   Expected<Restart> Masked = Program.restartAfter(Save, Mask);
   if (!Masked)
     return Masked.takeError();
-
-  std::optional<std::string> Difference = Program.difference(*Full, *Masked);
-  if (Difference) {
-    Expected<Restart> Again = Program.restartAfter(Save, "");
-    if (!Again)
-      return Again.takeError();
-    if (std::optional<std::string> Noise = Program.difference(*Full, *Again))
-      return makeError("two restarts from full files disagree (--ignore passes "
-                       "over lines that vary): " +
-                       *Noise);
-  }
+  Found = checkMask(Save, *Full, *Masked);
+  if (!Found)
+    return Found.takeError();
+  MaskDropsTooMuch |= Found->has_value();
   outs() << formatv("after save {0}, with {1} elements poisoned: {2}\n", Save,
                     Masked->PoisonedElements,
-                    Difference.value_or("the same output"));
-  outs().flush();
-  return !Difference;
+                    Found->value_or("the same output"));
+  return Error::success();
 }
 
-static Expected<ExitStatus> compareAll(Restarts &Program) {
-  SmallString<128> Mask(MaskPath);
-  if (std::error_code Problem = sys::fs::make_absolute(Mask))
-    return createFileError(MaskPath, Problem);
-  Expected<uint64_t> Count = Program.countSaves();
-  if (!Count)
-    return Count.takeError();
-  Expected<std::set<uint64_t>> Saves = chooseSaves(*Count);
+Expected<ExitStatus> Validator::run() {
+  if (Error Problem = Program.runUndisturbed().moveInto(Undisturbed))
+    return Problem;
+  Expected<std::set<uint64_t>> Saves = chooseSaves(Undisturbed.Saves);
   if (!Saves)
     return Saves.takeError();
-
-  ExitStatus Status = Success;
   for (uint64_t Save : *Saves) {
-    Expected<bool> Agree = compareAfter(Save, Program, Mask);
-    if (!Agree)
-      return Agree.takeError();
-    if (!*Agree)
-      Status = Finding;
+    if (Error Problem = checkAfter(Save))
+      return Problem;
+    outs().flush();
   }
-  if (Status == Finding)
+  if (LacksState)
+    outs() << "A restart lacks something that the program needs. A build with "
+              "--ckpt-analyze names what is not protected.\n";
+  if (MaskDropsTooMuch)
     outs() << "The mask drops elements that this run needs. Run the analysed "
               "build on the same input to add them.\n";
-  return Status;
+  return LacksState || MaskDropsTooMuch ? Finding : Success;
+}
+
+/// Whether the first word is meant as a mask, and not as the program.
+static bool startsWithMask() {
+  if (Words.empty())
+    return false;
+  return restart::looksLikeMask(Words[0].c_str()) ||
+         (Words.getPosition(0) < endOfOptions() &&
+          Words.getPosition(Words.size() - 1) > endOfOptions());
 }
 
 static Expected<ExitStatus> runValidate() {
-  if (Error Problem = loadMask(MaskPath).takeError())
-    return Problem;
+  std::vector<std::string> Command = Words;
+  SmallString<128> Mask;
+  if (startsWithMask()) {
+    Mask = Command.front();
+    Command.erase(Command.begin());
+    if (Error Problem = loadMasks(Mask).takeError())
+      return Problem;
+    if (std::error_code Problem = sys::fs::make_absolute(Mask))
+      return createFileError(Mask, Problem);
+  }
   if (Command.empty())
     return makeError("no program was given; put it after '--'");
   std::vector<Regex> Ignored;
@@ -123,6 +192,7 @@ static Expected<ExitStatus> runValidate() {
   Expected<Runner> Runs = Runner::create(Program, Watch, Scratch.path(), 0);
   if (!Runs)
     return Runs.takeError();
-  Restarts Restarter(Program, *Runs, Scratch.path(), Ignored);
-  return compareAll(Restarter);
+  Restarts Restarter(Program, *Runs, Scratch.path());
+  const Comparison Compare(Program.Outputs, Ignored);
+  return Validator(Restarter, Compare, Mask).run();
 }

@@ -1,8 +1,9 @@
-/* usage: job DIRECTORY {restore | save | async}...
+/* usage: job DIRECTORY {restore | save | async | abandon}...
  *
  * A job whose state follows from its version and rank, so it can check what it
  * restores. Each version changes a few blocks. It prints each version that it
- * restores, or that it has been told is durable. */
+ * restores, or that it has been told is durable. `abandon` starts an
+ * asynchronous save, and exits without waiting for it. */
 
 #ifdef WITH_MPI
 #include <ckpt/restart_mpi.h>
@@ -16,6 +17,10 @@
 
 #ifndef BLOCKS
 #define BLOCKS 12
+#endif
+
+#ifndef THREADS
+#define THREADS MPI_THREAD_FUNNELED
 #endif
 
 enum { PerBlock = 512, Period = 6 };
@@ -51,6 +56,11 @@ static void run(ckpt_store *store, char **steps) {
       step = ++version;
       for (size_t index = 0; index < count; ++index)
         data[index] = valueAt(index, version);
+      if (strcmp(*steps, "abandon") == 0) {
+        check(ckpt_save_async(store, version) == CKPT_OK, NULL);
+        free(data);
+        return;
+      }
       int isAsync = strcmp(*steps, "async") == 0;
       int result = (isAsync ? ckpt_save_async : ckpt_save)(store, version);
       step = -1;
@@ -68,7 +78,8 @@ int main(int argc, char **argv) {
   check(argc > 1, "no directory");
 #ifdef WITH_MPI
   check(!ckpt_open_mpi(argv[1], MPI_COMM_WORLD), "opened before MPI_Init");
-  MPI_Init(&argc, &argv);
+  int threads;
+  MPI_Init_thread(&argc, &argv, THREADS, &threads);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   ckpt_store *store = ckpt_open_mpi(argv[1], MPI_COMM_WORLD);
 #else
