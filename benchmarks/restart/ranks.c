@@ -41,7 +41,8 @@ static void endPhase(const char *name, int result) {
   char mark[128];
   snprintf(mark, sizeof mark, "/phase %s %d %ld %d ", name, collectives,
            reducedBytes, messages);
-  (void)access(mark, F_OK);
+  if (access(mark, F_OK) == 0)
+    errx(1, "'%s' should not exist", mark);
   reducedBytes = collectives = messages = 0;
 }
 

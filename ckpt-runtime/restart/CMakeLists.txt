@@ -50,7 +50,15 @@ get_target_property(format_sources ckpt_restart_format SOURCES)
 get_target_property(store_sources ckpt_restart_store SOURCES)
 add_library(ckpt_restart_checked OBJECT EXCLUDE_FROM_ALL ${format_sources} ${store_sources})
 target_compile_options(ckpt_restart_checked PRIVATE -UNDEBUG)
-set_target_properties(ckpt_restart_checked PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+# Whoever links any of the store needs nearly all of it, and as one unit it
+# compiles several times faster. The tree for lint needs each file's own flags.
+set_source_files_properties(store/cursor.cpp store/memory.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  set_target_properties(ckpt_restart_store ckpt_restart_checked
+    PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()
 
 foreach(part ckpt_restart_format ckpt_restart_store ckpt_restart_checked)
   target_include_directories(${part} PUBLIC ..)

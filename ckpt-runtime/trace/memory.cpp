@@ -221,8 +221,8 @@ const Object *Memory::objectAt(uintptr_t address) const {
   if (shadow.isForeign(address))
     return nullptr;
   if (auto after = objects.upper_bound(address);
-      after != objects.begin() && (--after)->second.contains(address))
-    return &after->second;
+      after != objects.begin() && std::prev(after)->second.contains(address))
+    return &std::prev(after)->second;
   for (const Thread *thread : threads)
     for (auto local = thread->locals.rbegin(); local != thread->locals.rend();
          ++local)

@@ -63,13 +63,13 @@ Status Group::broadcast(const Status &own, int64_t winner) const {
   return {int(words[0]), text};
 }
 
-Status Group::agree(Status own) const {
+Status Group::agree(const Status &own) const {
   int64_t winner = claimOf(own);
   CKPT_TRY(minimum(&winner, 1));
   return broadcast(own, winner);
 }
 
-Status Group::enter(const char *function, Status allowed) const {
+Status Group::enter(const char *function, const Status &allowed) const {
   auto call = int64_t(hashOf(function, std::strlen(function)).low);
   int64_t values[] = {claimOf(allowed), call, ~call};
   CKPT_TRY(minimum(values, 3));

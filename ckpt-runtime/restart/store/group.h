@@ -38,12 +38,12 @@ public:
 
   /// Starts a call of the interface, and agrees on whether it is \p allowed. If
   /// the ranks are in different functions, the group is broken for good.
-  Status enter(const char *function, Status allowed) const;
+  Status enter(const char *function, const Status &allowed) const;
 
   /// Gives each rank the same status: OK if all are, and otherwise one rank's
   /// error. Any other error wins over damage, which would make a restore fall
   /// back.
-  Status agree(Status own) const;
+  Status agree(const Status &own) const;
 
   struct Range {
     int64_t least, most;

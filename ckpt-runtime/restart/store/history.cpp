@@ -260,11 +260,11 @@ Status History::write(Draft &draft) {
   return group.isLone() ? Status() : folder.syncEntries();
 }
 
-Status History::commit(Draft &draft, Status written) {
+Status History::commit(Draft &draft, const Status &written) {
   const File &folder = home.file();
   const VersionId id = draft.manifest.id();
   const Options &options = draft.options;
-  Status status = group.agree(std::move(written));
+  Status status = group.agree(written);
   if (status.ok()) {
     status = folder.rename(fileName(id, State::Pending).c_str(),
                            fileName(id, State::Committed).c_str());

@@ -39,7 +39,7 @@ public:
   /// run on any thread.
   Status write(Draft &draft);
   /// Makes the draft the newest version, if \p written is OK on every rank.
-  Status commit(Draft &draft, Status written);
+  Status commit(Draft &draft, const Status &written);
 
   /// Waits until a version that borrowed has been rewritten. This must come
   /// between a commit and any other call. It involves no other rank.

@@ -49,20 +49,19 @@ Difference Comparison::compare(const Outcome &Expected, const Outcome &Actual,
   return std::nullopt;
 }
 
+/// Removes from \p From one occurrence of each line of \p Taken.
+static void subtract(Lines &From, const Lines &Taken) {
+  StringMap<int64_t> Left;
+  for (StringRef Line : Taken)
+    ++Left[Line];
+  erase_if(From, [&](StringRef Line) { return --Left[Line] >= 0; });
+}
+
 /// Removes the lines that both have, wherever they stand.
 static void removeCommon(Lines &One, Lines &Other) {
-  StringMap<size_t> Unmatched, Matched;
-  for (StringRef Line : Other)
-    ++Unmatched[Line];
-  erase_if(One, [&](StringRef Line) {
-    if (Unmatched[Line] == 0)
-      return false;
-    --Unmatched[Line];
-    ++Matched[Line];
-    return true;
-  });
-  erase_if(Other,
-           [&](StringRef Line) { return Matched[Line] && Matched[Line]--; });
+  const Lines Original = One;
+  subtract(One, Other);
+  subtract(Other, Original);
 }
 
 Difference Comparison::ofRuns(const Outcome &Expected, const Outcome &Actual,
@@ -100,12 +99,13 @@ static std::string shapeOf(StringRef Line) {
 /// such as "saved step 7". So a line may be missing if each save has one of its
 /// shape, unless the restart has printed that shape with other numbers.
 static Difference judgeMissing(StringRef Name, const Lines &Missing,
-                               Lines Extra, Lines Whole, uint64_t Saves) {
+                               Lines Extra, const Lines &Whole,
+                               uint64_t Saves) {
   StringMap<uint64_t> Allowance;
   for (StringRef Line : Whole)
     ++Allowance[shapeOf(Line)];
   // Both runs may print one banner.
-  removeCommon(Extra, Whole);
+  subtract(Extra, Whole);
   StringMap<StringRef> FirstOfShape;
   for (StringRef Line : Extra)
     FirstOfShape.try_emplace(shapeOf(Line), Line);
@@ -131,7 +131,7 @@ Difference Comparison::ofEndings(const UndisturbedRun &Expected,
     Lines Rest = Whole, Before = linesOf(Actual.Stopped.*S),
           Got = linesOf(Actual.*S);
     if (Expected.HasRanks) {
-      removeCommon(Rest, Before);
+      subtract(Rest, Before);
       removeCommon(Rest, Got);
     } else {
       Rest.erase(Rest.begin(), std::mismatch(Rest.begin(), Rest.end(),
