@@ -32,8 +32,8 @@ static bool isScratchAsAWhole(const MaskedVariable &traced) {
          2 * traced.scratch.elements() >= traced.count;
 }
 
-/// Makes a mask for variables that were traced only at other sizes. It drops
-/// those that were scratch as a whole at every size, and keeps the others.
+/// Makes a mask for variables that were traced only at other sizes. One that no
+/// trace needed is all scratch, or else all padding, and any other is critical.
 /// \p losesSavings says whether the traces drop more than that.
 static Mask resize(const Masks &masks, const ProtectedSet &variables,
                    bool &losesSavings) {
@@ -43,21 +43,22 @@ static Mask resize(const Masks &masks, const ProtectedSet &variables,
       alike.push(&mask);
   Mask result;
   for (const Protected &source : variables) {
-    bool isScratch = false, isNeeded = false, dropsSome = false;
+    bool isSeen = false, isScratch = true, isNeeded = false, dropsSome = false;
     for (const Mask *mask : alike) {
       const auto &traced = *findByName(mask->variables, source.name.view());
       // A rank that had none of it has seen nothing.
-      if (traced.count > 0)
-        (isScratchAsAWhole(traced) ? isScratch : isNeeded) = true;
+      isSeen |= traced.count > 0;
+      isScratch &= isScratchAsAWhole(traced);
+      isNeeded |= !traced.critical.empty();
       dropsSome |= traced.critical.elements() < traced.count;
     }
     MaskedVariable &variable = result.variables.push({});
     static_cast<Variable &>(variable) = source;
-    if (isScratch && !isNeeded) {
-      variable.scratch = Runs::all(source.count);
-    } else {
+    if (isNeeded || !isSeen) {
       variable.critical = variable.nonzero = Runs::all(source.count);
       losesSavings |= dropsSome;
+    } else if (isScratch) {
+      variable.scratch = Runs::all(source.count);
     }
   }
   return result;
@@ -85,8 +86,9 @@ Status Selector::findMask(const ProtectedSet &variables, const String &path,
     lostByResizing = format("the mask '%s' was traced at another size, so it "
                             "drops only whole variables: %s",
                             path.c_str(), misfit.message.c_str());
-  bool dropsAny = resized.variables.findIf(
-      [](const MaskedVariable &variable) { return !variable.scratch.empty(); });
+  bool dropsAny = resized.variables.findIf([](const MaskedVariable &variable) {
+    return variable.critical.elements() < variable.count;
+  });
   return dropsAny ? Status() : misfit;
 }
 

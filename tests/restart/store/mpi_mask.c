@@ -21,7 +21,7 @@
 #include <stdio.h>
 
 struct domain {
-  MPI_Request requests[2];
+  MPI_Request requests[3];
   double *scratch;
 };
 
@@ -53,7 +53,10 @@ int main(int argc, char **argv) {
             &domain.requests[0]);
   MPI_Isend(&halo[1], 2, MPI_DOUBLE, next, 0, MPI_COMM_WORLD,
             &domain.requests[1]);
-  MPI_Waitall(2, domain.requests, MPI_STATUSES_IGNORE);
+  MPI_Send_init(received, 1, MPI_DOUBLE, MPI_PROC_NULL, 0, MPI_COMM_WORLD,
+                &domain.requests[2]);
+  MPI_Start(&domain.requests[2]);
+  MPI_Waitall(3, domain.requests, MPI_STATUSES_IGNORE);
 
   total = own[rank] * received[2] + domain.scratch[1];
   MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);

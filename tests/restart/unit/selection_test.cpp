@@ -178,7 +178,7 @@ TEST_F(Selection, OnlyWhatIsScratchAsAWholeIsDroppedAtAnotherSize) {
   }
   for (const char *picture : {"..#", "___", ".____"}) {
     useMask(maskOf("data", picture));
-    EXPECT_HAS(saveAndRestart(4), "saving every element");
+    EXPECT_EQ(saveAndRestart(4).empty(), picture[2] != '#');
     EXPECT_EQ(data, (Numbers{1, 2, 3, 4}));
   }
 }
