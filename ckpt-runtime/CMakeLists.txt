@@ -14,9 +14,17 @@ add_library(ckpt_runtime_objects OBJECT
   regions/core/locks.cpp
   regions/core/markers.cpp
   regions/core/new_blocks.cpp
+  regions/core/preserve.cpp
   regions/core/references.cpp
   regions/core/regions.cpp
+  regions/core/thread_memory.cpp
   regions/core/unknown_code.cpp
+  regions/history/changes.cpp
+  regions/history/expected_words.cpp
+  regions/history/history.cpp
+  regions/history/packer.cpp
+  regions/history/recorder.cpp
+  regions/history/step.cpp
   regions/image/clones.cpp
   regions/image/copies.cpp
   regions/image/images.cpp
@@ -33,13 +41,19 @@ add_library(ckpt_runtime_objects OBJECT
   regions/log/compaction.cpp
   regions/log/freed_blocks.cpp
   regions/log/line_folder.cpp
+  regions/log/preserved_ranges.cpp
+  regions/log/publishing.cpp
   regions/log/restore.cpp
   regions/log/undo_log.cpp
   regions/log/write_filter.cpp
+  regions/team/openmp.cpp
+  regions/team/pools.cpp
+  regions/team/team.cpp
   support/failure.cpp
   support/pages.cpp
   support/stats.cpp
-  support/symbol_name.cpp)
+  support/symbol_name.cpp
+  support/unwinding.c)
 add_subdirectory(regions/libc)
 
 # These are only in libckpt.a, and only in libckpt.so.
@@ -50,7 +64,8 @@ foreach(objects ckpt_runtime_objects ckpt_archive_objects ckpt_shared_objects)
   target_include_directories(${objects} PUBLIC .)
   target_link_libraries(${objects} PUBLIC ckpt_headers PRIVATE ckpt_warnings)
   target_compile_options(${objects} PRIVATE
-    -fno-exceptions -fno-rtti -fno-threadsafe-statics -funwind-tables
+    "$<IF:$<COMPILE_LANGUAGE:C>,-fexceptions,-fno-exceptions;-fno-rtti;-fno-threadsafe-statics>"
+    -funwind-tables
     -fno-semantic-interposition -ffunction-sections -fdata-sections)
 endforeach()
 # Every program with a region links these, and few ever run them.
@@ -77,7 +92,7 @@ add_library(ckpt_shared SHARED $<TARGET_OBJECTS:ckpt_runtime_objects>
 set_target_properties(ckpt_static ckpt_shared PROPERTIES
   OUTPUT_NAME ckpt LINKER_LANGUAGE C)
 # This rises with CKPT_ABI in regions/abi.h.
-set_target_properties(ckpt_shared PROPERTIES SOVERSION 2)
+set_target_properties(ckpt_shared PROPERTIES SOVERSION 3)
 # Threads run its code as they end, so dlclose must leave it loaded.
 target_link_options(ckpt_shared PRIVATE LINKER:-z,nodelete LINKER:--as-needed)
 

@@ -55,6 +55,7 @@ set(CKPT_TOOLCHAIN ckpt-cc ckpt-cxx CkptPasses CkptGoldHook ckpt_static ckpt_sha
 
 # What Clang needs besides the plugin, from the drivers and the packages alike.
 set(CKPT_FRONT_END_FLAGS
+  -D__CKPT__
   # This makes Clang track source lines without -g, for the passes' error
   # messages. It writes no record and changes no output.
   -Xclang=-opt-record-format -Xclang=yaml

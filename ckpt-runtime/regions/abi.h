@@ -11,7 +11,7 @@
 /// The version of the ABI, which is part of two symbols. Each compiled file
 /// refers to the second, so a runtime of another version does not link with it,
 /// and the linker's message says what to do.
-#define CKPT_ABI "3"
+#define CKPT_ABI "4"
 #define CKPT_LOG_SYMBOL "__ckpt_log_abi" CKPT_ABI
 #define CKPT_LOAD_IMAGE_SYMBOL                                                 \
   "__ckpt_abi" CKPT_ABI "_is_needed__rebuild_all_with_one_release"
@@ -38,8 +38,9 @@ enum State : uint64_t {
   Guarded = 16,
   /// The first-write filter says which bytes the region has saved.
   Filtering = 32,
-  /// Regions are being counted or verified, so even nested ones must start
-  /// with a call.
+  /// Regions are being counted or verified, a destructor is on trial, or the
+  /// thread is in a team. So even nested regions must start with a call, and
+  /// lasting effects are announced.
   Observed = 64,
 };
 constexpr unsigned DepthShift = 8;
@@ -283,8 +284,15 @@ void __ckpt_backup_written(const void *address, size_t size);
 /// within \p size bytes of \p address.
 void __ckpt_backup_lanes(const void *address, size_t size, size_t laneSize,
                          uint64_t mask);
-/// Records that an atomic operation replaced the value \p old.
-void __ckpt_atomic_replaced(void *address, size_t size, uint64_t old);
+/// Backs up \p count runs of \p size bytes, whose starts are \p stride bytes
+/// apart. The sign of the stride is ignored.
+void __ckpt_backup_strided(const void *address, int64_t size, int64_t count,
+                           int64_t stride);
+/// Says that the thread is about to let another see what it has written.
+void __ckpt_releasing();
+/// Records that an atomic operation replaced \p old with \p value.
+void __ckpt_atomic_replaced(void *address, size_t size, uint64_t old,
+                            uint64_t value);
 /// Records that an atomic operation added \p delta to \p old.
 void __ckpt_atomic_added(void *address, size_t size, uint64_t old,
                          uint64_t delta);
@@ -303,12 +311,10 @@ void __ckpt_count_releasing(void *count);
 void __ckpt_count_ended(void *count, int isTracked);
 /// Says that \p function is about to free \p block, whose size it may be told.
 void __ckpt_freeing(ckpt::abi::Callback function, void *block, size_t size);
-/// Says that a destructor is about to do what no rollback undoes. Returns
-/// whether it must skip that, which is never the case unless \p canSkip.
+/// Says that the region is about to do what no rollback undoes, which may also
+/// synchronise with another thread. Returns whether a destructor on trial must
+/// skip that, which is never the case unless \p canSkip.
 int __ckpt_lasting_effect(int canSkip);
-/// Records that an atomic operation replaced the byte \p old with \p value. The
-/// byte may be a spin lock.
-void __ckpt_atomic_byte(void *address, uint64_t old, uint64_t value);
 void __ckpt_lock_event(ckpt::abi::LockEvent event, void *address,
                        int64_t value);
 /// Makes room for LogSlack bytes at \p cursor, and returns where they are now.
@@ -362,9 +368,10 @@ void __ckpt_release(ckpt::abi::Callback function, uintptr_t a, uintptr_t b,
 void __ckpt_preserve(const void *address, size_t size);
 void __ckpt_unpreserve(const void *address);
 
-/// These bracket setjmp. The second runs only when a longjmp arrives.
+/// These bracket setjmp. The second runs only when a longjmp arrives, and rolls
+/// back the regions that it has left.
 uint64_t __ckpt_before_setjmp();
-void __ckpt_after_longjmp(uint64_t token);
+void __ckpt_after_longjmp(uint64_t token, const void *buffer);
 
 /// These add and remove a translation unit's globals for --ckpt-verify.
 void __ckpt_verify_register(ckpt::abi::ListGlobals list);

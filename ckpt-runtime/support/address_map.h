@@ -44,6 +44,15 @@ public:
     }
   }
 
+  bool empty() const { return count == 0; }
+
+  /// Calls visit(address, value) on each entry, in no order.
+  template <class Visitor> void forEach(Visitor visit) const {
+    for (const Slot &slot : slots)
+      if (slot.address != 0)
+        visit(slot.address, slot.value);
+  }
+
   void release() {
     slots.release();
     count = 0;

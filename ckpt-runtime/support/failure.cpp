@@ -32,7 +32,9 @@ void ckpt::rt::fail(const char *format, ...) {
   std::abort();
 }
 
-void ckpt::rt::warn(const char *message) {
+void ckpt::rt::Warning::once(const char *message) {
+  if (__atomic_exchange_n(&isGiven, true, __ATOMIC_RELAXED))
+    return;
   KeepErrno keepErrno;
   std::fprintf(stderr, "ckpt: warning: %s\n", message);
 }

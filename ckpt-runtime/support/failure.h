@@ -8,8 +8,16 @@ namespace ckpt::rt {
 [[noreturn, gnu::cold, gnu::format(printf, 1, 2)]] void fail(const char *format,
                                                              ...);
 
-/// Prints the message as a warning, and lets the program go on.
-[[gnu::cold]] void warn(const char *message);
+/// A kind of warning, which is printed only the first time.
+class Warning {
+public:
+  bool wasGiven() const { return __atomic_load_n(&isGiven, __ATOMIC_RELAXED); }
+  /// Prints the message, and lets the program go on.
+  [[gnu::cold]] void once(const char *message);
+
+private:
+  bool isGiven = false;
+};
 
 } // namespace ckpt::rt
 

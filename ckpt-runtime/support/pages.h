@@ -44,10 +44,11 @@ public:
   bool empty() const { return count == 0; }
   bool isFull() const { return bytes() + sizeof(T) > pages.size(); }
 
-  T &push(const T &value) {
+  T &push(const T &value) { return pushUnset() = value; }
+  T &pushUnset() {
     if (__builtin_expect(isFull(), false))
       pages.growTo(2 * bytes() + sizeof(T));
-    return begin()[count++] = value;
+    return begin()[count++];
   }
   T pop() { return begin()[--count]; }
   void truncate(size_t size) { count = size; }

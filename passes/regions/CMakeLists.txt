@@ -30,12 +30,12 @@ target_sources(CkptPasses PRIVATE
   instrument/call_slots.cpp
   instrument/clones.cpp
   instrument/computed_goto.cpp
-  instrument/destructors.cpp
   instrument/exemptions.cpp
   instrument/folding.cpp
   instrument/inline_asm.cpp
   instrument/instrument.cpp
   instrument/intrusive_counts.cpp
+  instrument/lasting_effects.cpp
   instrument/library.cpp
   instrument/link_time.cpp
   instrument/overrides.cpp

@@ -26,6 +26,8 @@ CKPT_RUNTIME_FUNCTION(RefuseInInitializer, __ckpt_refuse_in_initializer);
 CKPT_RUNTIME_FUNCTION(Backup, __ckpt_backup);
 CKPT_RUNTIME_FUNCTION(BackupWritten, __ckpt_backup_written);
 CKPT_RUNTIME_FUNCTION(BackupLanes, __ckpt_backup_lanes);
+CKPT_RUNTIME_FUNCTION(BackupStrided, __ckpt_backup_strided);
+CKPT_RUNTIME_FUNCTION(Releasing, __ckpt_releasing);
 CKPT_RUNTIME_FUNCTION(AtomicReplaced, __ckpt_atomic_replaced);
 CKPT_RUNTIME_FUNCTION(AtomicAdded, __ckpt_atomic_added);
 CKPT_RUNTIME_FUNCTION(SharedAdded, __ckpt_shared_added);
@@ -36,7 +38,6 @@ CKPT_RUNTIME_FUNCTION(CountReleasing, __ckpt_count_releasing);
 CKPT_RUNTIME_FUNCTION(CountEnded, __ckpt_count_ended);
 CKPT_RUNTIME_FUNCTION(Freeing, __ckpt_freeing);
 CKPT_RUNTIME_FUNCTION(LastingEffect, __ckpt_lasting_effect);
-CKPT_RUNTIME_FUNCTION(AtomicByte, __ckpt_atomic_byte);
 CKPT_RUNTIME_FUNCTION(LockEvent, __ckpt_lock_event);
 CKPT_RUNTIME_FUNCTION(MakeRoom, __ckpt_make_room);
 CKPT_RUNTIME_FUNCTION(NoteFrame, __ckpt_note_frame);
@@ -97,6 +98,12 @@ inline bool isRangeNote(const llvm::Value &V) {
 /// Whether \p I is a call that may read or move the log's cursor, or
 /// leave for code that does.
 bool mayUseLog(const llvm::Instruction &I);
+
+/// Returns the address of the field at \p Offset in the thread's abi::Log.
+llvm::Value *logField(llvm::IRBuilderBase &B, size_t Offset);
+
+/// Emits a test of abi::Observed.
+llvm::Value *isObserved(llvm::IRBuilderBase &B);
 
 } // namespace ckpt::rt
 

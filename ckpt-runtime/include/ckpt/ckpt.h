@@ -41,6 +41,30 @@ extern "C" {
  * function writes them. Does nothing outside a region. */
 void bkp_memory(const void *addr, size_t size) __CKPT_NOEXCEPT;
 
+/* No rollback or undo changes these `size` bytes, or frees a block that holds
+ * any of them, until ckpt_unpreserve is given the same address. Neither call is
+ * itself undone. */
+void ckpt_preserve(const void *address, size_t size) __CKPT_NOEXCEPT;
+void ckpt_unpreserve(const void *address) __CKPT_NOEXCEPT;
+
+/* Returns false once the innermost region has run unknown code, after which its
+ * rollback would abort. */
+bool ckpt_can_roll_back(void) __CKPT_NOEXCEPT;
+
+/* Names an open region to other threads. Its members are private. */
+typedef struct ckpt_region {
+  void *team;
+  unsigned long serial;
+} ckpt_region;
+
+/* Lets other threads work in the innermost region, or in none if none is open.
+ */
+ckpt_region ckpt_share_region(void) __CKPT_NOEXCEPT;
+
+/* Calls work(argument) on this thread as part of `region`, which must not have
+ * ended. Its try_commit waits for the calls that have begun. */
+void ckpt_run_in(ckpt_region region, void (*work)(void *), void *argument);
+
 typedef void (*ckpt_hook)(void *argument);
 
 /* Calls hook(argument) when the outermost region commits, or at once outside a

@@ -58,24 +58,48 @@ void dropActions(size_t first) {
   context().actions.truncate(first);
 }
 
-void exemptForActions(uintptr_t liveStack) {
-  Context &current = context();
-  auto first = [&] { return current.actions.begin() + current.firstAction(); };
-  auto has = [&](Action::Kind kind) {
-    return std::any_of(
-        first(), current.actions.end(),
-        [=](const Action &action) { return action.kind == kind; });
-  };
-  if (current.rescuesExceptions() && has(Action::Exception))
-    current.rescue->beforeRestore(liveStack);
-  if (has(Action::AtomicStore))
-    lockAtomicPointers(
-        {std::min(__ckpt_log.lowestStack, liveStack) - RedZone, liveStack});
-  // A hook's argument is often a new block.
+void freeUnlessPreserved(const Action &allocation) {
+  if (const AroundPreserved *preserved = preservedRanges();
+      !preserved || !preserved->overlaps(allocation.block()))
+    allocation.run();
+}
+
+static Action *firstAction() {
+  return context().actions.begin() + context().firstAction();
+}
+
+static bool has(Action::Kind kind) {
+  return std::any_of(firstAction(), context().actions.end(),
+                     [=](const Action &action) { return action.kind == kind; });
+}
+
+/// A hook's argument is often a new block.
+void exemptForHooks() {
   if (has(Action::RollbackHook))
-    for (Action *action = first(); action != current.actions.end(); ++action)
-      if (action->kind == Action::Allocation)
-        current.exempt.add(action->block());
+    std::for_each(firstAction(), context().actions.end(), [](Action &action) {
+      if (action.kind == Action::Allocation)
+        context().exempt.add(action.block());
+    });
+}
+
+void exemptForActions(uintptr_t liveStack) {
+  if (context().rescuesExceptions() && has(Action::Exception))
+    context().rescue->beforeRestore(liveStack);
+  if (has(Action::AtomicStore))
+    lockAtomicPointers(deadStack(liveStack));
+  exemptForHooks();
+}
+
+static void undo(Action &action) {
+  if (action.kind == Action::RollbackHook)
+    return action.run();
+  if (action.kind == Action::Reversible)
+    return action.reverse();
+  if (action.kind != Action::Allocation || action.survives)
+    return;
+  if (action.isShared)
+    context().member.steps->forget(action.block());
+  freeUnlessPreserved(action);
 }
 
 void runCommitActions() {
@@ -85,7 +109,7 @@ void runCommitActions() {
   Ending ending;
   // An earlier hook may still use a block.
   if (asan::enabled())
-    asan::unpoison(0);
+    std::for_each(actions.begin(), actions.end(), asan::unpoison);
   if (context().references.size() != 0)
     context().references.commit();
   for (const Action &action : actions)
@@ -102,17 +126,14 @@ void runRollbackActions(size_t first, size_t firstReference) {
     return;
   Ending ending;
   if (asan::enabled())
-    asan::unpoison(first);
+    std::for_each(actions.begin() + first, actions.end(), asan::unpoison);
   if (!__libc_single_threaded || context().references.size() != 0) {
     context().references.revive(firstReference);
     unlockAtomicPointers();
     context().references.rollBack(firstReference);
   }
   for (size_t i = actions.size(); i > first; --i)
-    if (const Action &action = actions[i - 1];
-        action.kind == Action::RollbackHook ||
-        (action.kind == Action::Allocation && !action.survives))
-      action.run();
+    undo(actions[i - 1]);
 
   context().newBlocks.truncate(first);
   size_t kept = first;
@@ -122,8 +143,7 @@ void runRollbackActions(size_t first, size_t firstReference) {
     if (std::exchange(actions[i].survives, false))
       actions[kept++] = actions[i];
   }
-  // The actions that survive belong to exceptions, which the enclosing region's
-  // rollback must now exempt.
+  // The enclosing region's rollback must now look at the actions that survive.
   if (kept != first)
     __ckpt_log.state |= abi::Guarded;
   actions.truncate(kept);

@@ -21,6 +21,9 @@ struct Action {
     /// See atomic_pointers.h. The arguments are the shared_ptr, and its
     /// control block before and after.
     AtomicStore,
+    /// A rollback, an undo and a redo each call reverse(). The bytes of
+    /// block(), if any, are that function's to restore, and not a history's.
+    Reversible,
     Cancelled,
   };
 
@@ -34,6 +37,8 @@ struct Action {
   bool survives = false;
   /// Whether AddressSanitizer has been told that a Release's block is freed.
   bool isPoisoned = false;
+  /// Whether the thread has published its records to a team since this action.
+  bool isShared = false;
   /// Links the chains of NewBlocks. It is one more than the index of the
   /// next action in the chain, or zero at the end.
   uint32_t next = 0;
@@ -53,6 +58,10 @@ struct Action {
   bool isBlock() const { return kind == Allocation || kind == Exception; }
   bool waitsForCommit() const { return kind == Deferred || kind == Release; }
   void run() const { function(arguments[0], arguments[1], arguments[2]); }
+  void reverse() {
+    reinterpret_cast<void (*)(Action &)>(
+        reinterpret_cast<void (*)()>(function))(*this);
+  }
   Range block() const { return {arguments[0], arguments[0] + blockSize}; }
 };
 
@@ -75,6 +84,11 @@ void addBlock(Action::Kind kind, Range block, abi::Callback release,
 /// Drops the actions from \p first on.
 void dropActions(size_t first);
 
+/// Frees the block of an Allocation, unless it has preserved bytes.
+void freeUnlessPreserved(const Action &allocation);
+
+/// Exempts the blocks of the innermost region, if a rollback hook may use them.
+void exemptForHooks();
 /// Exempts from the coming rollback whatever the innermost region's actions
 /// still need.
 void exemptForActions(uintptr_t liveStack);

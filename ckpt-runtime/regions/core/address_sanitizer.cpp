@@ -10,6 +10,9 @@ extern "C" {
 [[gnu::weak]] int __sanitizer_get_ownership(const volatile void *);
 [[gnu::weak]] size_t __sanitizer_get_allocated_size(const volatile void *);
 [[gnu::weak]] void __asan_unpoison_memory_region(const volatile void *, size_t);
+[[gnu::weak]] void *__asan_get_current_fake_stack();
+[[gnu::weak]] void *__asan_addr_is_in_fake_stack(void *, void *, void **,
+                                                 void **);
 [[gnu::weak]] void __lsan_register_root_region(const void *, size_t);
 [[gnu::weak]] void __lsan_unregister_root_region(const void *, size_t);
 [[gnu::weak]] int __lsan_do_recoverable_leak_check();
@@ -25,6 +28,10 @@ namespace ckpt::rt::asan {
 /// The shadow byte for which the sanitizer reports heap-use-after-free. Its
 /// interface can only poison memory as the user's, which reads as another bug.
 constexpr uint8_t FreedHeap = 0xfd;
+constexpr uint8_t ReturnedFrame = 0xf5;
+/// A fake frame's place on the real stack is taken in the sanitizer's own call,
+/// up to this far below the function's stack pointer.
+constexpr uintptr_t FakeFrameDepth = 96;
 
 static volatile uint8_t *shadowOf(uintptr_t address) {
   size_t scale, offset;
@@ -74,14 +81,23 @@ void poison(Action &release) {
   release.isPoisoned = true;
 }
 
-void unpoison(size_t first) {
-  Array<Action> &actions = context().actions;
-  for (Action *action = actions.begin() + first; action != actions.end();
-       ++action)
-    if (std::exchange(action->isPoisoned, false) &&
-        action->kind == Action::Release)
-      __asan_unpoison_memory_region(
-          blockOf(*action), __sanitizer_get_allocated_size(blockOf(*action)));
+void unpoison(Action &action) {
+  if (std::exchange(action.isPoisoned, false) && action.kind == Action::Release)
+    __asan_unpoison_memory_region(
+        blockOf(action), __sanitizer_get_allocated_size(blockOf(action)));
+}
+
+void *fakeStack() { return __asan_get_current_fake_stack(); }
+
+Frame findFrame(void *fakeStack, uintptr_t address, uintptr_t liveStack) {
+  if (*shadowOf(address) == ReturnedFrame)
+    return Frame::Dead;
+  void *stack = __asan_addr_is_in_fake_stack(
+      fakeStack, reinterpret_cast<void *>(address), nullptr, nullptr);
+  if (!stack)
+    return Frame::None;
+  // The frames that an exception has left are only collected later.
+  return asWord(stack) + FakeFrameDepth < liveStack ? Frame::Dead : Frame::Live;
 }
 
 void checkLeaks() {

@@ -22,8 +22,16 @@ void checkRelease(const Action &release);
 /// Makes each use of the block that \p release will free an error.
 void poison(Action &release);
 
-/// Takes back poison() for the actions from index \p first on.
-void unpoison(size_t first);
+/// Takes back poison(), if \p action was given to it.
+void unpoison(Action &action);
+
+/// The sanitizer keeps most variables in frames of its own, off the stack. This
+/// names the calling thread's.
+void *fakeStack();
+enum class Frame { None, Dead, Live };
+/// Says whether \p address is in such a frame, and whether its function is
+/// still running and is above \p liveStack.
+Frame findFrame(void *fakeStack, uintptr_t address, uintptr_t liveStack);
 
 /// Reports the blocks that nothing points to, if CKPT_CHECK_LEAKS is set. The
 /// rollback that follows would free them, or bring their pointers back.

@@ -37,7 +37,7 @@ struct Held {
 
 __thread Held held __attribute__((tls_model("initial-exec")));
 
-/// What the innermost region did to the strong count of a new control block.
+/// What the innermost region did to a count of a new control block.
 struct Owners {
   int own = 1;
   bool hasEnded = false;
@@ -64,11 +64,17 @@ void checkOwners() {
   Context &current = context();
   AddressMap<Owners> owners;
   Array<uintptr_t> counts;
-  forEachStore([&](const Action &store) {
+  forEachStore([&](Action &store) {
     uintptr_t block = store.arguments[2];
     const Action *made = block ? current.newBlocks.find(block) : nullptr;
-    if (made && made >= current.actions.begin() + current.firstAction())
-      owners[counts.push(block + StrongOffset)] = {};
+    if (made && made >= current.actions.begin() + current.firstAction()) {
+      for (size_t offset : {StrongOffset, StrongOffset + sizeof(int)})
+        owners[counts.push(block + offset)] = {};
+    } else if (made) {
+      // The region that made the object must still ask who has seen it.
+      store.survives = true;
+      store.arguments[0] = 0;
+    }
   });
   forEachRecord(current.log.innermostSegment(), __ckpt_log.cursor,
                 [&](const Record &record) {
@@ -112,7 +118,8 @@ void lockAtomicPointers(Range dead) {
   uintptr_t pointers[PoolSize] = {};
   forEachStore([&](const Action &store) {
     assert(store.lockKey < PoolSize && "libstdc++'s pool has grown");
-    pointers[store.lockKey] = store.arguments[0];
+    if (store.arguments[0] != 0)
+      pointers[store.lockKey] = store.arguments[0];
   });
   // The library too takes the lower key first.
   for (unsigned key = 0; key != PoolSize; ++key)
@@ -157,6 +164,7 @@ void __ckpt_pointer_locked(const SharedPointer *pointer) {
 }
 
 void __ckpt_pointer_unlocking(const Locker *locker) {
+  publishToTeam();
   const SharedPointer *pointer = std::exchange(held.pointer, nullptr);
   if (!pointer || (pointer->object == held.value.object &&
                    pointer->controlBlock == held.value.controlBlock))

@@ -4,6 +4,8 @@
 
 #include <ckpt/ckpt.h>
 
+#include <cstdlib>
+
 using namespace ckpt;
 using namespace ckpt::rt;
 
@@ -30,10 +32,18 @@ void __ckpt_backup_lanes(const void *address, size_t, size_t laneSize,
                   laneSize);
 }
 
-void __ckpt_atomic_replaced(void *address, size_t size, uint64_t old) {
-  if (size != 0)
-    context().log.recordReplaced(Range::of(address, size), old);
+void __ckpt_backup_strided(const void *address, int64_t size, int64_t count,
+                           int64_t stride) {
+  if (size <= 0 || count <= 0)
+    return;
+  stride = std::abs(stride);
+  if (stride <= size)
+    return __ckpt_backup(address, (count - 1) * stride + size);
+  for (int64_t i = 0; i != count; ++i)
+    __ckpt_backup(static_cast<const char *>(address) + i * stride, size);
 }
+
+void __ckpt_releasing() { publishToTeam(); }
 
 void __ckpt_atomic_added(void *address, size_t size, uint64_t old,
                          uint64_t delta) {

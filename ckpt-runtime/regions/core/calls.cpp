@@ -9,6 +9,10 @@
 using namespace ckpt;
 using namespace ckpt::rt;
 
+[[gnu::weak]] extern const abi::Clones takenClones asm(CKPT_TAKEN_CLONES);
+
+void rt::addTakenClones() { __ckpt_add_clones(&takenClones); }
+
 void *__ckpt_find_clone(void *function, const abi::Clones *clones,
                         const char *line, int isDeclaredPure) {
   __ckpt_add_clones(clones);

@@ -13,6 +13,8 @@ namespace ckpt::rt {
 
 __thread Thread *currentThread __attribute__((tls_model("initial-exec")));
 
+std::atomic<const AroundPreserved *> aroundPreserved;
+
 static pthread_key_t exitKey;
 
 // A signal handler may open a region, so none may run while a context is half

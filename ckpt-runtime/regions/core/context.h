@@ -9,8 +9,10 @@
 #include "regions/core/preserved_locals.h"
 #include "regions/core/references.h"
 #include "regions/core/unknown_code.h"
+#include "regions/log/restore.h"
 #include "regions/log/undo_log.h"
 
+#include <atomic>
 #include <csetjmp>
 #include <utility>
 
@@ -47,6 +49,33 @@ struct TrialState {
   [[noreturn]] void abandon() { _longjmp(stop, 1); }
 };
 
+/// What a thread does for the team that it is in: see team/team.h. These too
+/// are called through pointers, so that only a program with teams links them.
+struct TeamSteps {
+  void (*publish)();
+  /// Cancels the published records of \p block, which is about to be freed.
+  void (*forget)(Range block);
+  /// Whether another thread's waiting call may use any block that it has seen.
+  bool (*pinsBlocks)();
+  bool (*hasRunUnknownCode)();
+  /// Drops the segment of a nested region that has been rolled back.
+  void (*dropSegment)();
+  /// Ends the team, and resumes the region that it shares.
+  void (*close)();
+};
+
+class Team;
+
+/// A context in a team stands for one thread's part of a shared region.
+struct Membership {
+  const TeamSteps *steps = nullptr;
+  Team *team = nullptr;
+  /// Whether the shared region is this thread's.
+  bool isOwner = false;
+  /// Whether all threads of the innermost OpenMP construct are in the team.
+  bool isInConstruct = false;
+};
+
 /// An outermost region and those nested in it.
 struct Context {
   UndoLog log;
@@ -69,6 +98,17 @@ struct Context {
   const void *staticGuard = nullptr;
   /// No action before this index is a waiting munmap.
   size_t firstUnmap = 0;
+
+  /// For a few files, one more than the index of the action that restores its
+  /// position. An entry may be out of date.
+  uint32_t positionActions[8] = {};
+  /// The region is a step of a history.
+  bool isStep = false;
+  Membership member;
+  /// Tracked code is making a longjmp with this buffer, from this stack
+  /// pointer.
+  const void *jumpBuffer = nullptr;
+  uintptr_t jumpStack = 0;
 
   /// Whoever adds an Action::Exception sets this first.
   const RescueSteps *rescue = nullptr;
@@ -184,6 +224,43 @@ void openOutermost(uintptr_t stack);
 /// Sets the current context aside, and opens an outermost region in another.
 void openInNewContext(uintptr_t stack);
 void resumeContext();
+/// Closes its team, and aborts unless an outermost region is the innermost one.
+void prepareToEndOutermost();
+/// Ends an outermost region whose actions have been run or taken away.
+void endOutermost();
+
+/// Call this before another thread can learn of the region's writes so far.
+inline void publishToTeam() {
+  if (hasState(abi::Observed) && context().member.team)
+    context().member.steps->publish();
+}
+
+/// Whether the innermost region is a thread's part of a shared one.
+inline bool isSharedRegion() {
+  return context().member.team && context().log.nesting() == 0;
+}
+
+/// Resumes the innermost region, if this thread has shared it with a team.
+inline void closeTeam() {
+  while (isSharedRegion() && context().member.isOwner)
+    context().member.steps->close();
+}
+
+/// This is null unless ckpt_preserve has been given some range.
+extern std::atomic<const AroundPreserved *> aroundPreserved;
+/// A trial leaves nothing behind, so nothing is preserved from its rollback.
+inline const AroundPreserved *preservedRanges() {
+  const AroundPreserved *around = aroundPreserved;
+  return around && currentThread && context().trial ? nullptr : around;
+}
+
+/// Lets the runtime find the clone of a function that it is given.
+void addTakenClones();
+
+template <class Function> Function *cloneOf(Function *function) {
+  return reinterpret_cast<Function *>(
+      __ckpt_clone(reinterpret_cast<void *>(function)));
+}
 
 inline void noteUnknown(UnknownCode code) {
   if (!isRegionOpen())
@@ -200,6 +277,12 @@ constexpr uintptr_t RedZone = 128;
 
 /// The stack pointer of the function that called the current one.
 #define CKPT_CALLER_STACK reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa())
+
+/// Returns the frames below \p liveStack, which have returned but may have
+/// backups.
+inline Range deadStack(uintptr_t liveStack) {
+  return {std::min(__ckpt_log.lowestStack, liveStack) - RedZone, liveStack};
+}
 
 inline void noteFrame(uintptr_t stack) {
   __ckpt_log.lowestStack = std::min(__ckpt_log.lowestStack, stack);

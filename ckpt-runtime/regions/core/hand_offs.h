@@ -6,7 +6,6 @@
 #include "support/failure.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 
 namespace ckpt::rt {
@@ -32,11 +31,12 @@ public:
 
   /// Takes the value of signalsSoFar() at the start of the region.
   void checkRollback(uint64_t signalsBefore) const {
-    static std::atomic<bool> hasWarned;
-    if (awaited > signalsBefore && !hasWarned.exchange(true))
-      warn("a region handed work to another thread and waited for it. Its "
-           "rollback undoes only its own thread's writes. Do that work in the "
-           "region's thread, or hand it over after try_commit");
+    static Warning warning;
+    if (awaited > signalsBefore)
+      warning.once("a region handed work to another thread and waited for it. "
+                   "Its rollback undoes only its own thread's writes. Have the "
+                   "other thread join the region with ckpt_run_in, or hand the "
+                   "work over after try_commit");
   }
 
 private:

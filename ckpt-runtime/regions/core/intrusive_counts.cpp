@@ -96,9 +96,38 @@ bool isFreedInRegion(uintptr_t address) {
                      });
 }
 
+/// Whether another thread has brought \p count to zero, and has not freed it.
+bool isEndedElsewhere(uintptr_t count) {
+  return std::any_of(endings.begin(), endings.end(), [=](EndedCount ending) {
+    return ending.count == count &&
+           !pthread_equal(ending.thread, pthread_self());
+  });
+}
+
+/// Whether the innermost region wrote to what may be the object of \p count.
+bool writesBeside(uintptr_t count) {
+  constexpr uintptr_t ObjectReach = 256;
+  bool writes = false;
+  forEachRecord(context().log.innermostSegment(), __ckpt_log.cursor,
+                [&](const Record &record) {
+                  record.forEachRun([&](Range run, const char *) {
+                    writes |= run.overlaps({count, count + ObjectReach});
+                  });
+                });
+  return writes;
+}
+
+void warnOfEndedCount() {
+  static Warning warning;
+  warning.once(
+      "a rollback changes an atomic count, or the object around it, "
+      "after another thread has brought that count to zero. If it is a "
+      "reference count, the object is gone. Hold a reference until "
+      "after try_commit");
+}
+
 /// Whether the innermost region replaced a pointer to an object that starts
-/// with
-/// \p count. That marks a reference count even if no free is seen, as when
+/// with \p count. That marks a reference count even if no free is seen, as when
 /// objects go back to a pool.
 bool clearedPointerTo(uintptr_t count) {
   constexpr uintptr_t CountReach = 16;
@@ -249,8 +278,11 @@ bool IntrusiveCounts::undo(Range integer, Count &count) {
       failForGone(integer.begin);
     return false;
   }
-  if (count.change >= 0)
+  if (count.change >= 0) {
+    if (isEndedElsewhere(integer.begin) && writesBeside(integer.begin))
+      warnOfEndedCount();
     return true;
+  }
 
   const Watch &watch = watches[integer.begin];
   if (watch.freedStamp >= count.firstStamp)
@@ -267,6 +299,7 @@ bool IntrusiveCounts::undo(Range integer, Count &count) {
     return true;
   if (clearedPointerTo(integer.begin))
     failForGone(integer.begin);
+  warnOfEndedCount();
   auto *ending =
       std::find_if(endings.begin(), endings.end(),
                    [=](EndedCount e) { return e.count == integer.begin; });

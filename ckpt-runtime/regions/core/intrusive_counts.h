@@ -33,6 +33,7 @@ public:
   /// Says that the region's own decrement has brought that count to zero.
   void noteEnded(uintptr_t address);
   bool empty() const { return watched.empty(); }
+  const Array<uintptr_t> &addresses() const { return watched; }
 
   /// Gives back the references that the innermost region dropped, and adds the
   /// counts to \p exempt, since the log must not be replayed on them. Until

@@ -51,6 +51,9 @@ size_t LockRef::size() const {
     return 1;
   case LockKind::SharedPointer:
     return sizeof(uintptr_t);
+  case LockKind::Word:
+  case LockKind::TeamWord:
+    return width;
   default:
     return 0;
   }

@@ -21,6 +21,11 @@ enum class LockKind : uint8_t {
   Flag,          ///< An atomic byte that went from 0 to 1, or from 1 to 0.
   SharedPointer, ///< The word of an atomic<shared_ptr> that has its lock bit.
   StopCallback,  ///< It counts as held while it is registered.
+  /// Any other atomic variable whose value was replaced, which may be a lock of
+  /// the program's own. It counts as held while it is not zero.
+  Word,
+  /// A Flag or a Word that a team has changed, in an order that is not known.
+  TeamWord,
 };
 
 enum LockMode : uint8_t { Exclusive, Shared };
@@ -34,6 +39,7 @@ struct LockRef {
   LockKind kind;
   LockMode mode;
   void *address;
+  uint8_t width = 0; ///< The size of a Word or a TeamWord.
 
   /// The number of bytes that locking changes behind the log's back.
   size_t size() const;

@@ -1,9 +1,9 @@
 // What a rollback does about the locks that its region used.
 
 #include "regions/core/context.h"
+#include "regions/image/images.h"
 #include "support/failure.h"
 
-#include <atomic>
 #include <cassert>
 #include <cstring>
 #include <ctime>
@@ -23,7 +23,7 @@ bool Locks::areUnaffectedByRollback() const {
     if (note.event != Note::Held)
       continue;
     if (note.value == 1 && uses != MaxUses) {
-      LockRef lock = {note.kind, note.mode, note.address};
+      LockRef lock = {note.kind, note.mode, note.address, note.width};
       used[uses++] = Range::of(lock.address, lock.size());
       held[depth++] = &note;
     } else if (note.value == -1 && depth != 0 &&
@@ -73,8 +73,8 @@ void Locks::findOldBytes(Start start, Range dead) {
                     entry.as(Exclusive).size(), tally.old);
       std::memcpy(tally.old + (part.begin - asWord(entry.address)),
                   old + (part.begin - range.begin), part.size());
-      if (added && range.size() == 1)
-        tally.added += *added;
+      if (added && range.size() == entry.width)
+        tally.added = (tally.added + *added) & byteMask(0, 8 * entry.width);
       else
         tally.isWritten = true;
     });
@@ -97,7 +97,41 @@ bool Locks::keepsBytes(const Tally &tally, Start start) const {
     return false;
   if (entry.kind == LockKind::Flag)
     return !tally.isWritten;
+  // Another thread may hold a lock by now that the region took and released.
+  if (entry.isWord())
+    return !tally.isWritten &&
+           (tally.added == 0 ||
+            (entry.kind == LockKind::Word && load(tally.old) == 0 &&
+             tally.held[Exclusive] == 0));
   return entry.as(Exclusive).wasAndIsLock(tally.old);
+}
+
+bool Locks::isPreserved(const Entry &entry) const {
+  RangeSet &exempt = context().exempt;
+  thisThread().preservedLocals.collect(entry.bytes(), exempt);
+  keepPreservedGlobals();
+  exempt.seal();
+  const AroundPreserved *around = preservedRanges();
+  return exempt.overlaps(entry.bytes()) ||
+         (around && around->overlaps(entry.bytes()));
+}
+
+/// The replay subtracts the region's changes to a Word. If another thread has
+/// changed it too, this appends a record that takes that change away as well.
+void Locks::putBackWord(const Tally &tally, const Entry &entry) const {
+  uint64_t now = 0;
+  std::copy_n(static_cast<const volatile char *>(entry.address), entry.width,
+              reinterpret_cast<char *>(&now));
+  uint64_t others =
+      (now - tally.added - load(tally.old)) & byteMask(0, 8 * entry.width);
+  if (others == 0 || isPreserved(entry))
+    return;
+  static Warning warning;
+  warning.once(
+      "a rollback puts back the old value of an atomic variable, which "
+      "another thread has changed since the region first did. If it is "
+      "part of a lock, take that lock outside the region");
+  context().log.recordAdded(entry.bytes(), now - others, others);
 }
 
 /// A lock that a guard adopted or let go of was not taken or released by it, so
@@ -109,7 +143,7 @@ int64_t Locks::Tally::takenByGuards(LockMode mode) const {
 
 void Locks::undoGuards(Tally &tally, const Entry &entry) {
   bool isRestored = tally.isLogged && !tally.isKept;
-  if (isRestored && entry.kind == LockKind::Flag)
+  if (entry.isWord() || (isRestored && entry.kind == LockKind::Flag))
     return;
   for (LockMode mode : {Exclusive, Shared}) {
     int64_t taken = tally.takenByGuards(mode);
@@ -129,20 +163,21 @@ void Locks::undoGuards(Tally &tally, const Entry &entry) {
 /// which no thread will clear. So the wait is short, and is not tried again
 /// once it has failed.
 void Locks::setClearedFlags() {
-  static std::atomic<bool> hasWarned;
+  static Warning warning;
   constexpr timespec Pause = {0, 1'000'000};
   constexpr unsigned MaxYields = 100, MaxPauses = 1000;
   while (!clearedFlags.empty()) {
     LockRef flag = clearedFlags.pop();
-    for (unsigned tries = 0; !flag.tryAcquire() && !hasWarned; ++tries)
+    for (unsigned tries = 0; !flag.tryAcquire() && !warning.wasGiven(); ++tries)
       if (tries < MaxYields)
         sched_yield();
       else if (tries < MaxYields + MaxPauses)
         clock_nanosleep(CLOCK_MONOTONIC, 0, &Pause, nullptr);
-      else if (!hasWarned.exchange(true))
-        warn("a rollback sets an atomic flag that its region cleared, but "
-             "another thread has set it since. If it is a lock, both threads "
-             "now hold it. Clear it after try_commit");
+      else
+        warning.once(
+            "a rollback sets an atomic flag that its region cleared, but "
+            "another thread has set it since. If it is a lock, both threads "
+            "now hold it. Clear it after try_commit");
   }
 }
 
@@ -176,13 +211,13 @@ bool Locks::pointsToLockLeftByHand(Range words, const char *values) const {
 /// A guard class of the program's own looks like locking by hand. But it holds
 /// a pointer to the lock, in or just before memory that the rollback changes.
 void Locks::warnOfOwnGuards(Range dead) const {
-  static std::atomic<bool> hasWarned;
+  static Warning warning;
   constexpr size_t Reach = 2 * sizeof(void *);
   auto pointsNow = [&](Range words) {
     return pointsToLockLeftByHand(words,
                                   reinterpret_cast<const char *>(words.begin));
   };
-  if (hasWarned)
+  if (warning.wasGiven())
     return;
   Context &current = context();
   current.exempt.seal();
@@ -203,8 +238,8 @@ void Locks::warnOfOwnGuards(Range dead) const {
         action.kind == Action::Allocation && action.blockSize < PageSize)
       isSuspect |= pointsNow(
           action.block().intersect({0, action.block().begin + Reach}));
-  if (isSuspect && !hasWarned.exchange(true))
-    warn(
+  if (isSuspect)
+    warning.once(
         "a region locked or unlocked a mutex, which its rollback does not "
         "undo, but the rollback changes an object that points to that mutex. "
         "If that is a guard, use std::unique_lock, or lock outside the region");
@@ -240,14 +275,19 @@ void Locks::beforeReplay(Range dead, RangeSet &exempt) {
            "that other threads may run. Do that outside the region");
     tally.isKept = keepsBytes(tally, start);
     // --ckpt-verify must pass over a lock that has no record, too.
-    if (tally.isKept || !tally.isLogged)
-      exempt.add(Range::of(entry.address, entry.as(Exclusive).size()));
-    restoresLock |= tally.isLogged && !tally.isKept;
+    if ((tally.isKept && entry.kind != LockKind::Flag) || !tally.isLogged)
+      exempt.add(entry.bytes());
+    else if (entry.kind == LockKind::Word && !tally.isWritten)
+      putBackWord(tally, entry);
+    restoresLock |= tally.isLogged && !tally.isKept && !entry.isWord();
     undoGuards(tally, entry);
     // A flag that the region left changed is put back like any other atomic.
-    if (tally.isKept && entry.kind == LockKind::Flag && tally.added != 0 &&
-        tally.takenByGuards(Exclusive) == 0)
+    if (!tally.isKept || entry.kind != LockKind::Flag)
+      continue;
+    if (tally.added != 0 && tally.takenByGuards(Exclusive) == 0 &&
+        !isPreserved(entry))
       (tally.old[0] != 0 ? clearedFlags : surplus).push(entry.as(Exclusive));
+    exempt.add(entry.bytes());
   }
   if (std::any_of(tallies.begin(), tallies.end(),
                   [](const Tally &tally) { return tally.isLeftByHand; }))
@@ -271,8 +311,8 @@ void Locks::afterReplay() {
                        load<uintptr_t>(tally.old), __ATOMIC_RELEASE);
 
     // The enclosing region inherits what was locked or unlocked by hand.
-    bool isUndone =
-        entry.kind == LockKind::Flag || entry.kind == LockKind::SharedPointer;
+    bool isUndone = entry.kind == LockKind::Flag ||
+                    entry.kind == LockKind::SharedPointer || entry.isWord();
     for (LockMode mode : {Exclusive, Shared}) {
       tally.held[mode] -=
           isUndone ? tally.held[mode] : tally.takenByGuards(mode);
@@ -283,6 +323,54 @@ void Locks::afterReplay() {
   while (!surplus.empty())
     surplus.pop().release();
   acquireMissing();
+}
+
+bool Locks::areGuardsUnchanged() const {
+  return std::all_of(tallies.begin(), tallies.end(), [&](const Tally &tally) {
+    const Entry &entry = entries[tally.entry - 1];
+    if (entry.kind == LockKind::SharedPointer ||
+        entry.kind == LockKind::StopCallback)
+      return tally.held[Exclusive] == 0;
+    return entry.isWord() || (tally.takenByGuards(Exclusive) == 0 &&
+                              tally.takenByGuards(Shared) == 0);
+  });
+}
+
+bool Locks::exemptForStep(Range dead, RangeSet &exempt,
+                          Array<WordRecord> &oldest) {
+  indexNotes(notes.size());
+  tallyChanges(0);
+  findOldBytes({}, dead);
+  for (const Tally &tally : tallies) {
+    const Entry &entry = entries[tally.entry - 1];
+    bool isFlag = entry.kind == LockKind::Flag;
+    if (keepsBytes(tally, {}) && !(isFlag && tally.added != 0))
+      exempt.add(entry.bytes());
+    else if (tally.isLogged && (isFlag || entry.kind == LockKind::Word))
+      oldest.push({load(tally.old),
+                   makeHeader(asWord(entry.address),
+                              abi::tagOf(entry.width, /*isWritten=*/true))});
+  }
+  bool areUnchanged = areGuardsUnchanged();
+  dropTallies();
+  return areUnchanged;
+}
+
+bool Locks::listForTeam(Array<LockRef> &used) {
+  indexNotes(notes.size());
+  for (const Entry &entry : entries) {
+    LockRef lock = entry.as(Exclusive);
+    if (lock.kind == LockKind::Flag || lock.kind == LockKind::Word)
+      lock.kind = LockKind::TeamWord;
+    if (entry.usedAt != 0)
+      used.push(lock);
+    if (entry.remadeAt != 0)
+      used.push({LockKind::Unknown, Exclusive, entry.address});
+  }
+  tallyChanges(0);
+  bool areUnchanged = areGuardsUnchanged();
+  dropTallies();
+  return areUnchanged;
 }
 
 } // namespace ckpt::rt

@@ -45,11 +45,11 @@ Locks::Link Locks::use(void *address) {
 }
 
 void Locks::appendSlowly(void *address, int64_t value, Note::Event event,
-                         LockKind kind, LockMode mode) {
+                         LockKind kind, LockMode mode, uint8_t width) {
   context().markGuarded();
   if (notes.size() >= MaxNotes)
     indexNotes(notes.size() - RecentNotes);
-  notes.push({address, value, event, kind, mode});
+  notes.push({address, value, event, kind, mode, width});
 }
 
 /// Indexes the oldest \p count notes. The nested regions that have begun among
@@ -87,10 +87,16 @@ void Locks::index(const Note &note, size_t firstChange) {
   Entry &entry = entries[link - 1];
   switch (note.event) {
   case Note::Held:
-    entry.kind = note.kind;
+    // The exchange with which an atomic<shared_ptr> unlocks has its own note.
+    if (note.kind == LockKind::Word && entry.kind == LockKind::SharedPointer &&
+        entry.remadeAt < entry.usedAt)
+      return;
+    if (entry.kind != LockKind::TeamWord || note.kind < LockKind::Flag)
+      entry.kind = note.kind;
+    entry.width = note.kind == LockKind::Flag ? 1 : note.width;
     entry.usedAt = clock;
     if (note.value != 0) {
-      latest = link;
+      latest = entry.isWord() ? latest : link;
       addChange({link, note.mode, note.value, note.isByGuard ? note.value : 0},
                 firstChange);
     }

@@ -13,7 +13,7 @@
 
 #include "regions/abi.h"
 #include "regions/core/lock_kinds.h"
-#include "support/range_set.h"
+#include "regions/log/record.h"
 
 namespace ckpt::rt {
 
@@ -31,7 +31,7 @@ public:
   /// Says that the thread holds \p lock \p count more times, which may be zero
   /// or negative.
   void noteHeld(LockRef lock, int64_t count) {
-    append(lock.address, count, Note::Held, lock.kind, lock.mode);
+    append(lock.address, count, Note::Held, lock.kind, lock.mode, lock.width);
   }
   /// Says that the thread takes the lock at \p address after it has sent the
   /// signal with the number \p signal: see HandOffs::noteRelock.
@@ -66,6 +66,15 @@ public:
   void beforeReplay(Range dead, RangeSet &exempt);
   void afterReplay();
 
+  /// These two are for an outermost region whose records go to a history or a
+  /// team. They return false if its guards own other locks than at its start.
+  ///
+  /// This adds the locks' bytes to \p exempt, and appends to \p oldest a record
+  /// for each atomic variable whose value the region replaced.
+  bool exemptForStep(Range dead, RangeSet &exempt, Array<WordRecord> &oldest);
+  /// This appends each lock that was used, and one of no kind if it was remade.
+  bool listForTeam(Array<LockRef> &used);
+
   /// Does as clear() for a region that is not busy, and so has indexed nothing.
   void dropNotes() { notes.clear(); }
   /// Forgets everything, at the end of an outermost region.
@@ -86,6 +95,7 @@ private:
     enum Event : uint8_t { Held, AfterSignal, Remade, GuardCall, Owned } event;
     LockKind kind;
     LockMode mode;
+    uint8_t width;
     bool isByGuard = false;
 
     bool isCancelledBy(const Note &next) const {
@@ -102,8 +112,11 @@ private:
     Link wrapped = 0; ///< The lock that a guard of this object takes.
     Link tally = 0;
     LockKind kind = LockKind::Unknown;
+    uint8_t width = 0;
 
-    LockRef as(LockMode mode) const { return {kind, mode, address}; }
+    LockRef as(LockMode mode) const { return {kind, mode, address, width}; }
+    Range bytes() const { return Range::of(address, as(Exclusive).size()); }
+    bool isWord() const { return kind >= LockKind::Word; }
   };
 
   /// How many more times the thread holds a lock, and how many more guards own
@@ -123,7 +136,8 @@ private:
     bool isKept = false;
     /// Whether the rollback leaves the lock held more or less than it was.
     bool isLeftByHand = false;
-    uint8_t added = 0;
+    /// What the region added to a Flag or a Word, in its width.
+    uint64_t added = 0;
     /// What the replay would leave in the lock's bytes.
     char old[MaxLockSize] = {};
 
@@ -134,14 +148,15 @@ private:
   uint64_t now() const { return clock + notes.size(); }
   /// An outermost region needs no Level, and ends sooner if it is not busy.
   void append(void *address, int64_t value, Note::Event event,
-              LockKind kind = LockKind::Unknown, LockMode mode = Exclusive) {
+              LockKind kind = LockKind::Unknown, LockMode mode = Exclusive,
+              uint8_t width = 0) {
     if ((__ckpt_log.state & ~abi::Guarded) != abi::Open || notes.isFull())
-      return appendSlowly(address, value, event, kind, mode);
-    notes.push({address, value, event, kind, mode});
+      return appendSlowly(address, value, event, kind, mode, width);
+    notes.push({address, value, event, kind, mode, width});
     __ckpt_log.state = abi::Open | abi::Guarded;
   }
   void appendSlowly(void *address, int64_t value, Note::Event event,
-                    LockKind kind, LockMode mode);
+                    LockKind kind, LockMode mode, uint8_t width);
   void indexNotes(size_t count);
   void index(const Note &note, size_t firstChange);
 
@@ -158,6 +173,9 @@ private:
   template <class Visitor> void forEachIn(Range range, Visitor visit);
   void findOldBytes(Start start, Range dead);
   bool keepsBytes(const Tally &tally, Start start) const;
+  bool isPreserved(const Entry &entry) const;
+  void putBackWord(const Tally &tally, const Entry &entry) const;
+  bool areGuardsUnchanged() const;
   void undoGuards(Tally &tally, const Entry &entry);
   void acquireMissing();
   void setClearedFlags();

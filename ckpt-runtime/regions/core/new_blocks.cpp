@@ -63,7 +63,8 @@ void NewBlocks::addGarbage(Action &release) {
 
 bool NewBlocks::isFreeable(const Action &block) const {
   size_t index = &block - context().actions.begin();
-  return index >= pinned && index >= context().firstAction();
+  return index >= pinned && index >= context().firstAction() &&
+         !(block.isShared && context().member.steps->pinsBlocks());
 }
 
 Action *NewBlocks::findFreeable(uintptr_t address) {
@@ -75,6 +76,8 @@ void NewBlocks::cancel(Action &block) {
   assert(block.isBlock() && "only blocks are indexed");
   Array<Action> &actions = context().actions;
   context().log.forget(block.block(), block.arguments[2]);
+  if (block.isShared)
+    context().member.steps->forget(block.block());
   if (size_t index = &block - actions.begin(); index < indexed) {
     uint32_t *link = &bucketOf(block.arguments[0]);
     while (*link != index + 1) {

@@ -1,6 +1,7 @@
 #include "regions/core/references.h"
 
 #include "regions/core/context.h"
+#include "support/per_thread.h"
 
 #include <sys/single_threaded.h>
 
@@ -49,6 +50,20 @@ void releaseNow(int *count, int amount) {
   releaseNow(&block->weak, 1);
 }
 
+/// Does as releaseNow in the innermost region.
+void releaseTracked(int *count, int amount) {
+  int old = fetchAdd(count, -amount);
+  __ckpt_atomic_added(count, sizeof *count, old, -amount);
+  if (old != amount)
+    return;
+  ControlBlock *block = ControlBlock::of(count);
+  if (count == &block->weak)
+    return cloneOf(block->functions->freeBlock)(block);
+  cloneOf(block->functions->destroyObject)(block);
+  if (__ckpt_shared_release(&block->weak) == 1)
+    cloneOf(block->functions->freeBlock)(block);
+}
+
 } // namespace
 
 References::Entry &References::push(Entry entry) {
@@ -75,7 +90,7 @@ void References::findOverwritten() {
 
 /// Returns the innermost region's entry, or null if the undo log serves.
 References::Entry *References::entryFor(int *count) {
-  if (__libc_single_threaded)
+  if (__libc_single_threaded || isSettled)
     return nullptr;
   Context &current = context();
   current.markBusy();
@@ -177,6 +192,43 @@ void References::rollBack(size_t first) {
   truncate(first);
 }
 
+void References::moveTo(Array<Entry> &list) {
+  for (const Entry &entry : entries)
+    list.push(entry);
+  truncate(0);
+}
+
+void References::adopt(const Array<Entry> &list) {
+  for (const Entry &other : list)
+    if (other.isNew)
+      noteNew(other.count);
+  // No object may be destroyed until all counts have their records.
+  for (Entry &other : list)
+    if (Entry *entry = entryFor(other.count)) {
+      entry->taken += other.taken;
+      entry->held += std::exchange(other.held, 0);
+      if (other.endedAt != 0)
+        push({other.count}).endedAt = other.endedAt;
+    } else if (int sum = other.taken - other.endedAt) {
+      __ckpt_atomic_added(other.count, sizeof(int),
+                          __atomic_load_n(other.count, __ATOMIC_RELAXED) - sum,
+                          sum);
+    }
+  for (const Entry &other : list)
+    if (other.held != 0)
+      releaseTracked(other.count, other.held);
+}
+
+void References::settle() {
+  if (entries.empty())
+    return;
+  Array<Entry> &list = PerThread<Array<Entry>>::get();
+  list.clear();
+  moveTo(list);
+  isSettled = true;
+  adopt(list);
+}
+
 void References::release() {
   entries.release();
   newest.release();
@@ -194,6 +246,7 @@ void __ckpt_shared_added(int *count, int old, int amount) {
 }
 
 int __ckpt_shared_release(int *count) {
+  publishToTeam();
   if (int old = context().references.drop(count))
     return old;
   int old = fetchAdd(count, -1);

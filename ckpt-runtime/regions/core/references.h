@@ -60,8 +60,20 @@ public:
   void revive(size_t first);
   void rollBack(size_t first);
 
+  /// Appends the entries of an outermost region to \p list, and drops them.
+  void moveTo(Array<Entry> &list);
+  /// Makes those entries the innermost region's. Where the undo log serves,
+  /// they become records, and the releases that they held back are made.
+  void adopt(const Array<Entry> &list);
+  /// Has the undo log serve for all counts of an outermost region, so that its
+  /// records are all that a history need keep.
+  void settle();
+
   /// Ends the bookkeeping of an outermost region.
-  void reset() { overwritten.clear(); }
+  void reset() {
+    overwritten.clear();
+    isSettled = false;
+  }
   void release();
 
 private:
@@ -79,6 +91,7 @@ private:
   /// had backed up by then.
   RangeSet overwritten;
   bool hasSeenThreads = false;
+  bool isSettled = false;
 };
 
 } // namespace ckpt::rt

@@ -8,6 +8,8 @@
 #include "support/failure.h"
 #include "support/stats.h"
 
+#include <ckpt/ckpt.h>
+
 #include <cassert>
 #include <csignal>
 
@@ -15,8 +17,10 @@ using namespace ckpt;
 using namespace ckpt::rt;
 
 [[noreturn]] static void failLeftOpen() {
-  fail("a region was left without try_commit, by longjmp or by an exception "
-       "that passed through C code built without -fexceptions");
+  fail("a region was left without try_commit, by a longjmp to code built "
+       "without "
+       "ckpt, or by an exception that passed through C code built without "
+       "-fexceptions");
 }
 
 static bool mayBeInSignalHandler() {
@@ -51,12 +55,6 @@ static void observeCommit() {
     verify::dropSnapshot(openRegions());
 }
 
-/// Returns the frames below \p liveStack, which have returned but may have
-/// backups.
-static Range deadStack(uintptr_t liveStack) {
-  return {std::min(__ckpt_log.lowestStack, liveStack) - RedZone, liveStack};
-}
-
 /// Caches the hulls of \p preserved, so that later rollbacks can skip the
 /// preserved bytes without listing them again.
 static void rememberPreserved(const RangeSet &preserved, uintptr_t stack,
@@ -70,7 +68,8 @@ static void rememberPreserved(const RangeSet &preserved, uintptr_t stack,
              {}};
   thisThread().preserved = hulls;
   thisThread().preservedVersionSeen = version;
-  __ckpt_log.nothingKeptAt = preserved.empty() ? version : 0;
+  __ckpt_log.nothingKeptAt =
+      preserved.empty() && !aroundPreserved ? version : 0;
 }
 
 static void exemptPreserved(uintptr_t liveStack) {
@@ -116,7 +115,9 @@ static bool undoWritten(uintptr_t liveStack) {
   Range dead = deadStack(liveStack);
   Hulls exempt = thread.preserved;
   exempt.addHigh(dead);
-  __ckpt_log.cursor = restoreWritten(__ckpt_log.cursor, exempt, dead);
+  const AroundPreserved *around = preservedRanges();
+  __ckpt_log.cursor = (around ? around->restoreWritten : restoreWritten)(
+      __ckpt_log.cursor, exempt, dead);
   return startsRegion(__ckpt_log.cursor);
 }
 
@@ -125,6 +126,8 @@ static void compareSnapshot(RangeSet &exempt) {
   const References &references = context().references;
   for (size_t i = 0; i != references.size(); ++i)
     exempt.add(Range::of(references[i].count, sizeof(int)));
+  if (const AroundPreserved *around = preservedRanges())
+    around->addTo(exempt);
   exempt.seal();
   verify::compareSnapshot(openRegions(), exempt);
 }
@@ -139,7 +142,9 @@ static void compareSnapshot(RangeSet &exempt) {
   if (hasCounts)
     counts.beforeRestore(exempt);
   exempt.seal();
-  __ckpt_log.cursor = restore(__ckpt_log.cursor, exempt);
+  const AroundPreserved *around = preservedRanges();
+  __ckpt_log.cursor =
+      (around ? around->restore : restore)(__ckpt_log.cursor, exempt);
   if (hasCounts)
     counts.afterRestore();
   if (verify::enabled())
@@ -188,16 +193,18 @@ static void undoWrites(uintptr_t liveStack, const char *lines) {
     current.locks.afterReplay();
 }
 
-static void checkOutermost() {
+void rt::prepareToEndOutermost() {
   if (!isRegionOpen())
     fail("try_commit ran with no region open; was one entered by longjmp?");
-  if (context().log.nesting() != 0)
+  closeTeam();
+  if (context().log.nesting() != 0 || context().member.team)
     failLeftOpen();
   context().markBusy();
 }
 
-static void endOutermost() {
+void rt::endOutermost() {
   context().unknown = {};
+  context().isStep = false;
   dropActions(0);
   context().references.reset();
   if (!context().intrusiveCounts.empty())
@@ -232,7 +239,7 @@ static void endOutermost() {
 }
 
 [[gnu::noinline]] static void commitSlowly() {
-  checkOutermost();
+  prepareToEndOutermost();
   observeCommit();
   runCommitActions();
   endOutermost();
@@ -240,17 +247,25 @@ static void endOutermost() {
 
 [[gnu::noinline]] static void rollBackSlowly(uintptr_t liveStack,
                                              const char *lines) {
-  checkOutermost();
+  prepareToEndOutermost();
   undoWrites(liveStack, lines);
   runRollbackActions(0, 0);
   endOutermost();
 }
 
 static void checkNested() {
+  closeTeam();
   if (context().log.nesting() == 0)
     fail("try_commit ran for a region that is not open; was it entered by "
          "longjmp?");
   context().markBusy();
+}
+
+/// The records that a nested region has published hold up compaction until they
+/// leave the log.
+static void afterNestedRegion() {
+  if (context().log.holdsPublished() && context().log.nesting() == 0)
+    publishToTeam();
 }
 
 [[gnu::noinline]] static void rollBackNestedSlowly(uintptr_t liveStack,
@@ -259,7 +274,10 @@ static void checkNested() {
   undoWrites(liveStack, lines);
   Level level = context().levels.pop();
   context().unknown = level.outerUnknown;
-  context().log.dropSegment();
+  if (context().member.team)
+    context().member.steps->dropSegment();
+  else
+    context().log.dropSegment();
   // What the region did to locks and other threads outlasts it.
   if (context().locks.wereUsedSince(level.locks) ||
       context().handOffs.signalsSoFar() != level.signalsBefore)
@@ -268,6 +286,7 @@ static void checkNested() {
   context().newBlocks.rollBack(level.blocks);
   if (context().rescuesExceptions())
     context().rescue->afterNestedRollback();
+  afterNestedRegion();
 }
 
 static void begin(uintptr_t stack) {
@@ -335,6 +354,7 @@ void __ckpt_commit_nested() {
     current.references.commitNested(level.firstReference,
                                     current.firstReference());
   current.newBlocks.commit(level.blocks);
+  afterNestedRegion();
 }
 
 void __ckpt_rollback_nested(void *stackAtStart) {
@@ -368,6 +388,15 @@ void __ckpt_unknown(const char *what) { __ckpt_unknown_at(what, nullptr); }
 
 void __ckpt_unknown_at(const char *what, const char *line) {
   noteUnknown({what, nullptr, line});
+}
+
+bool ckpt_can_roll_back() noexcept {
+  if (!isRegionOpen())
+    return true;
+  // Until then, `unknown` may be that of a region further out.
+  context().markBusy();
+  return !context().unknown &&
+         !(isSharedRegion() && context().member.steps->hasRunUnknownCode());
 }
 
 void __ckpt_note_frame() { noteFrame(CKPT_CALLER_STACK); }

@@ -37,8 +37,7 @@ void destroy(void *object) {
     living.erase(asWord(object));
   }
   if (destructor && findAction(object))
-    destructor = reinterpret_cast<Destructor>(
-        __ckpt_clone(reinterpret_cast<void *>(destructor)));
+    destructor = cloneOf(destructor);
   if (destructor)
     destructor(object);
   forget(object);

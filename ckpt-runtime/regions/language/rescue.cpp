@@ -31,6 +31,15 @@ constexpr unsigned MaxTrimmingRounds = 16;
        why);
 }
 
+static void warnOfOwnership() {
+  static Warning warning;
+  warning.once(
+      "an exception holds a pointer or a handle that the rollback gives "
+      "back to its owner. The handler must not release it, and sees the "
+      "restored data. If the exception should own it, throw it by value "
+      "in a class that frees it, such as std::unique_ptr");
+}
+
 static bool isInImage(uintptr_t address) {
   Dl_info image;
   return dladdr(reinterpret_cast<void *>(address), &image);
@@ -91,6 +100,23 @@ bool Rescue::holdsMoved(bool onHeapOnly) const {
   return std::any_of(
       restoredPointers.begin(), restoredPointers.end(),
       [&](uintptr_t pointer) { return !onHeapOnly || isOnHeap(pointer); });
+}
+
+/// Does as holdsMoved for the pointers that \p counts accepts, if their places
+/// look moved from: those hold null, or a pointer to their own storage.
+template <class Predicate> bool Rescue::holdsEmptied(Predicate counts) const {
+  constexpr uintptr_t OwnStorageReach = 32;
+  const Range dead = deadStack(liveStack);
+  bool holds = false;
+  forEachRestored<uintptr_t>([&](uintptr_t at, uintptr_t old) {
+    uintptr_t now = load(reinterpret_cast<void *>(at));
+    bool isEmptied =
+        now == 0 || now - at + OwnStorageReach <= 2 * OwnStorageReach;
+    holds =
+        holds || (isEmptied && blocks.firstWordFrom(old) == old &&
+                  !blocks.find(at) && counts(old, dead.overlaps({at, at + 1})));
+  });
+  return holds;
 }
 
 /// Whether the rollback changes what may be the count of a block that an
@@ -247,6 +273,11 @@ void Rescue::creditCounts() {
           !(hasMoved || undoing.overwrites || change.isAtomic ||
             isOnHeap(asWord(change.address)))))) {
       hasOtherEffects = true;
+      static Warning warning;
+      if (undoing.drop != 0)
+        warning.once("the destructor of an exception changes data that the "
+                     "rollback restores, so it may undo its constructor's work "
+                     "a second time. Throw it after try_commit");
       continue;
     }
     // Another thread must not see the count without this reference.
@@ -375,16 +406,7 @@ void Rescue::checkHandlersBlocks() {
   auto isHeld = [&](uintptr_t word) {
     return blocks.firstWordFrom(word) == word && isOnHeap(word);
   };
-
-  // A move leaves null, or a pointer to the source's own storage.
-  constexpr uintptr_t OwnStorageReach = 32;
-  bool holds = false;
-  forEachRestored<uintptr_t>([&](uintptr_t at, uintptr_t old) {
-    uintptr_t now = load(reinterpret_cast<void *>(at));
-    bool isEmptied =
-        now == 0 || now - at + OwnStorageReach <= 2 * OwnStorageReach;
-    holds = holds || (isEmptied && !blocks.find(at) && isHeld(old));
-  });
+  bool holds = holdsEmptied([&](uintptr_t old, bool) { return isOnHeap(old); });
   forEachChangedCount([&](uintptr_t count) {
     uintptr_t block = (count & -sizeof(void *)) - sizeof(void *);
     holds = holds || (isHeld(block) && isControlBlock(block));
@@ -392,6 +414,27 @@ void Rescue::checkHandlersBlocks() {
   if (holds)
     failToSeparate("it holds it through a pointer that its destructor does not "
                    "delete");
+  readRestoredPointers();
+  if (holdsMoved(/*onHeapOnly=*/true) || holdsCounted())
+    warnOfOwnership();
+}
+
+/// Looks for the traces of a move that no trial has explained. With no
+/// destructor, only a pointer to the heap can be owned.
+void Rescue::warnOfRawPointers() {
+  if (!credits.empty())
+    return;
+  blocks.collectWords({});
+  auto isReleased = [&](uintptr_t pointer) {
+    return std::any_of(
+        trial.calls.begin(), trial.calls.end(),
+        [=](const Action &call) { return call.arguments[0] == pointer; });
+  };
+  if (holdsHandle() || holdsEmptied([&](uintptr_t old, bool isInDeadFrame) {
+        return !isInDeadFrame && !isReleased(old) &&
+               (!exceptions.empty() || isOnHeap(old));
+      }))
+    warnOfOwnership();
 }
 
 void Rescue::beforeRestore(uintptr_t stack) {
@@ -400,9 +443,11 @@ void Rescue::beforeRestore(uintptr_t stack) {
   blocks.reset();
   blocks.trace();
   trial.freed.clear();
+  trial.calls.clear();
   if (!exceptions.empty())
     separate();
   checkHandlersBlocks();
+  warnOfRawPointers();
   while (!lent.empty())
     __atomic_fetch_sub(lent.pop(), 1, __ATOMIC_RELAXED);
   blocks.keep();

@@ -11,7 +11,8 @@
 //   lowers a new count        is left as the only owner
 //
 // If it has taken something that is released in any other way, the rollback
-// aborts with a message.
+// aborts with a message. If it may own something that no destructor releases,
+// such as a raw pointer that its handler deletes, the rollback warns.
 #ifndef CKPT_RUNTIME_REGIONS_LANGUAGE_RESCUE_H
 #define CKPT_RUNTIME_REGIONS_LANGUAGE_RESCUE_H
 
@@ -59,11 +60,13 @@ private:
   bool trimNewCounts();
   void checkNewCounts();
   void checkHandlersBlocks();
+  void warnOfRawPointers();
   void creditCounts();
   void creditDeferredCalls();
 
   bool isOnHeap(uintptr_t address) const;
   bool holdsMoved(bool onHeapOnly) const;
+  template <class Predicate> bool holdsEmptied(Predicate counts) const;
   bool holdsCounted() const;
   bool holdsHandle() const;
 

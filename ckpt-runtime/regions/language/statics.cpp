@@ -2,11 +2,12 @@
 //
 // In a program with one thread, the initialisation is undone like anything
 // else, and happens again at the next use. With more, another thread may
-// already be using the variable. So it runs in a region of its own, which
-// commits.
+// already be using the variable, and after a step of a history any code may. So
+// there it runs in a region of its own, which commits.
 
 #include "regions/core/context.h"
 
+#include <cerrno>
 #include <sys/single_threaded.h>
 
 using namespace ckpt;
@@ -39,7 +40,7 @@ static bool writesSameBytes(SetAside &other) {
   context().log.cancelFreedRecords();
   RangeSet written;
   forEachRecord(__ckpt_log.base, __ckpt_log.cursor, [&](const Record &record) {
-    if (record.isBackup() &&
+    if (record.isBackup() && record.range.begin != asWord(&errno) &&
         !record.range.overlaps(
             {__ckpt_log.lowestStack - RedZone, outer.regionStack}) &&
         other.context.log.mayHaveSaved(record.range))
@@ -63,7 +64,7 @@ extern "C" {
 void __ckpt_static_begin(int mustInitialize, uint64_t *guard) {
   if (!mustInitialize)
     return;
-  if (__libc_single_threaded) {
+  if (__libc_single_threaded && !context().isStep) {
     context().log.recordReplaced(Range::of(guard, sizeof *guard), 0);
     return;
   }
@@ -84,7 +85,7 @@ void __ckpt_static_end(uint64_t *guard) {
   __ckpt_commit();
   noteFrame(lowest);
   if (isEntangled)
-    __ckpt_unknown("the initialiser of a static variable, which other threads "
+    __ckpt_unknown("the initialiser of a static variable, which other code "
                    "may be using, and which changed the region's own data");
 }
 }

@@ -13,8 +13,7 @@ void Trial::destroy(const Thrown &exception) {
   const size_t nesting = UndoLog::nesting();
   // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp,cert-err52-cpp)
   if (_setjmp(context().trial->stop) == 0)
-    return reinterpret_cast<Destructor>(__ckpt_clone(
-        reinterpret_cast<void *>(exception.destructor)))(exception.object);
+    return cloneOf(exception.destructor)(exception.object);
   isComplete = false;
   while (UndoLog::nesting() != nesting)
     __ckpt_commit_nested();
@@ -56,8 +55,10 @@ void Trial::readChanges(const OwnedBlocks &blocks, uintptr_t liveStack) {
   thisThread().preservedLocals.collect({0, UINTPTR_MAX}, preserved);
   keepPreservedGlobals();
   preserved.seal();
+  const AroundPreserved *ranges = aroundPreserved;
   auto add = [&](uintptr_t at, uint32_t mask, uint64_t sum) {
-    if (preserved.overlaps({at, at + 1})) {
+    if (preserved.overlaps({at, at + 1}) ||
+        (ranges && ranges->overlaps({at, at + 1}))) {
       hasLastingEffects = true;
       return;
     }
@@ -157,6 +158,8 @@ int __ckpt_lasting_effect(int canSkip) {
   TrialState *trial = context().trial;
   if (trial && (!canSkip || ++trial->skippedEffects == MaxSkipped))
     trial->abandon();
+  if (!trial)
+    publishToTeam();
   return trial != nullptr;
 }
 

@@ -1,16 +1,12 @@
 // Functions whose writes depend on a callback.
 
+#include "regions/core/context.h"
 #include "regions/libc/common.h"
 
 #include <pthread.h>
 #include <search.h>
 
 using namespace ckpt::rt;
-
-template <class Function> static Function *cloneOf(Function *function) {
-  return reinterpret_cast<Function *>(
-      __ckpt_clone(reinterpret_cast<void *>(function)));
-}
 
 namespace {
 struct OnceCall {
@@ -41,9 +37,11 @@ int __ckpt_once(pthread_once_t *flag, void (*routine)()) {
   int result = pthread_once(flag, [] {
     pending->hasRun = true;
     cloneOf(pending->routine)();
+    publishToTeam();
   });
   if (call.hasRun)
-    __ckpt_atomic_replaced(flag, sizeof *flag, PTHREAD_ONCE_INIT);
+    context().log.recordReplaced(Range::of(flag, sizeof *flag),
+                                 PTHREAD_ONCE_INIT);
   return result;
 }
 }

@@ -6,6 +6,10 @@
 #include "regions/libc/format_reader.h"
 
 #include <cstdarg>
+#include <cstdio>
+#include <unistd.h>
+
+extern "C" size_t __ckpt_keep_position(FILE *stream);
 
 namespace ckpt::rt {
 namespace {
@@ -138,16 +142,17 @@ size_t outputRoom(const Conversion<Char> &conversion, const Char *input) {
   return (count + 1) * MB_LEN_MAX / sizeof(wchar_t);
 }
 
+/// Returns the end of the input of the conversions that succeed.
 template <class Char>
-void backUpTargets(Scanner<Char> scan, const Char *input, const Char *format,
-                   va_list arguments) {
+const Char *backUpTargets(Scanner<Char> scan, const Char *input,
+                          const Char *format, va_list arguments) {
   KeepErrno keep;
   Scratch<Char> step(lengthOf(format) + sizeof "%ln");
   Conversions<Char> conversions(format, arguments);
   for (Conversion<Char> conversion; conversions.next(conversion);) {
     Scratch<wchar_t> output(outputRoom(conversion, input));
     if (!step.data() || !output.data())
-      return;
+      break;
     makeStep(step.data(), format, conversions.end(), conversion);
     long consumed = -1;
     scan(input, step.data(), output.data(), &consumed);
@@ -160,9 +165,41 @@ void backUpTargets(Scanner<Char> scan, const Char *input, const Char *format,
     if (void *target = conversions.takeTarget(conversion))
       __ckpt_backup(target, size);
     if (consumed < 0)
-      return;
+      break;
     input += consumed;
     format = conversions.end();
+  }
+  return input;
+}
+
+/// Makes the dry run on a copy of what comes next in \p stream. The copy grows
+/// until the run stops well short of its end. Returns whether it could.
+bool backUpTargets(Scanner<char> scan, FILE *stream, const char *format,
+                   va_list arguments) {
+  constexpr size_t FirstSize = 1024, Margin = 512;
+  KeepErrno keep;
+  if (!__ckpt_keep_position(stream) || stream->_IO_save_base ||
+      stream->_IO_write_ptr != stream->_IO_write_base)
+    return false;
+  const off_t position = ftello(stream);
+  for (size_t size = FirstSize;; size *= 4) {
+    Scratch<char> copy(size + 1);
+    ssize_t length =
+        copy.data() ? pread(fileno(stream), copy.data(), size, position) : -1;
+    if (length < 0)
+      return false;
+    const char *rest = backUpTargets(scan, copy.data(), format, arguments);
+    // Suppressed conversions may have gone further, before one that failed.
+    size_t ahead = std::strchr(format, '*') && size < 64 * FirstSize
+                       ? 0
+                       : lengthOf(rest + std::strspn(rest, " \t\n\v\f\r"));
+    if (ahead >= Margin)
+      return true;
+    // A null character would end the dry run early.
+    if (lengthOf(copy.data()) != size_t(length))
+      return false;
+    if (size_t(length) < size)
+      return true;
   }
 }
 
@@ -195,6 +232,20 @@ void __ckpt_before_scanf(Scanner<char> scan, const char *input,
   va_list arguments;
   va_start(arguments, format);
   backUpTargets(scan, input, format, arguments);
+  va_end(arguments);
+}
+
+void __ckpt_before_vfscanf(Scanner<char> scan, FILE *stream, const char *format,
+                           va_list arguments) {
+  if (!backUpTargets(scan, stream, format, arguments))
+    __ckpt_unknown("'fscanf' on something other than a regular file of text");
+}
+
+void __ckpt_before_fscanf(Scanner<char> scan, FILE *stream, const char *format,
+                          ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  __ckpt_before_vfscanf(scan, stream, format, arguments);
   va_end(arguments);
 }
 

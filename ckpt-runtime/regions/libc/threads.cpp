@@ -1,5 +1,5 @@
 // The entry points that report locking, signalling and waiting: from
-// threads.effects, from the marks in C++ code, and from atomic bytes.
+// threads.effects, from the marks in C++ code, and from atomic variables.
 
 #include "regions/core/context.h"
 
@@ -33,6 +33,7 @@ static Locks &locks() { return context().locks; }
 }
 
 static void noteSignal(bool wakesThread) {
+  publishToTeam();
   if (!__libc_single_threaded)
     guarded().handOffs.noteSignal(wakesThread);
 }
@@ -40,6 +41,7 @@ static void noteSignal(bool wakesThread) {
 /// These are ordinary memory until the program starts a thread.
 static void noteSharedEvent(abi::LockEvent event, void *address,
                             int64_t value) {
+  publishToTeam();
   Context &current = guarded();
   auto noteHeld = [&](LockKind kind, int64_t count) {
     current.locks.noteHeld({kind, Exclusive, address}, count);
@@ -107,6 +109,7 @@ void __ckpt_before_spin_unlock(void *lock) {
 void __ckpt_lock_remade(void *lock) { locks().noteRemade(lock); }
 
 void __ckpt_before_wait(void *condition, void *mutex) {
+  publishToTeam();
   locks().noteHeld({LockKind::Condition, Exclusive, condition}, 0);
   if (mutex)
     locks().noteHeld({LockKind::Mutex, Exclusive, mutex}, 0);
@@ -147,13 +150,20 @@ void __ckpt_lock_event(abi::LockEvent event, void *address, int64_t value) {
 
 // Replaying the two halves of a spin lock's critical section would unlock it
 // under another thread. As additions they cancel, and Locks skips them.
-void __ckpt_atomic_byte(void *address, uint64_t old, uint64_t value) {
-  Range byte = Range::of(address, 1);
-  if (old == value)
+void __ckpt_atomic_replaced(void *address, size_t size, uint64_t old,
+                            uint64_t value) {
+  Range bytes = Range::of(address, size);
+  if (size == 0 || old == value)
     return;
-  if (__libc_single_threaded || (old | value) > 1)
-    return context().log.recordReplaced(byte, old);
-  locks().noteHeld({LockKind::Flag, Exclusive, address}, int64_t(value - old));
-  context().log.recordAdded(byte, old, value - old);
+  const bool isInTeam = context().member.team;
+  const bool isFlag = size == 1 && (old | value) <= 1;
+  if (__libc_single_threaded || (size == 1 && !isFlag && !isInTeam))
+    return context().log.recordReplaced(bytes, old);
+  // A team's threads often add to the same numbers, which are no locks.
+  if (!isInTeam || old == 0 || value == 0)
+    locks().noteHeld({isFlag ? LockKind::Flag : LockKind::Word, Exclusive,
+                      address, uint8_t(size)},
+                     int(old == 0) - int(value == 0));
+  context().log.recordAdded(bytes, old, value - old);
 }
 }

@@ -3,6 +3,7 @@
 # Ordinary code, which the clones and libstdc++.effects call.
 add_library(ckpt_libstdcxx_objects OBJECT
   regions/libstdc++/console.cpp
+  regions/libstdc++/file_input.cpp
   regions/libstdc++/locales.cpp
   regions/libstdc++/monotonic.cpp
   regions/libstdc++/registry.cpp

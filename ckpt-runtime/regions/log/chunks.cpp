@@ -21,7 +21,7 @@ void UndoLog::openChunk(Range chunk) {
   bool continues = span.begin <= chunk.end && chunk.begin <= span.end;
   span = continues ? span.join(chunk) : chunk;
   walk.isLast = true;
-  append(chunk);
+  append(chunk, /*isWritten=*/false);
 }
 
 // The loop is about to access the element, so the rest of its page is mapped.
@@ -63,7 +63,8 @@ void UndoLog::trimChunks(Range reached) {
            "the loop added a record after its chunk");
     Range kept = chunk.range.intersect(reached);
     size_t lead = chunk.payload - chunk.start + kept.begin - chunk.range.begin;
-    __ckpt_log.cursor = finishLongRecord(chunk.start, lead, kept);
+    __ckpt_log.cursor =
+        finishLongRecord(chunk.start, lead, kept, /*isWritten=*/false);
   }
   // Even a short walk is worth remembering if it extends a remembered range.
   Range walked = walk.span.intersect(reached);

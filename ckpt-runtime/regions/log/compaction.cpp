@@ -57,7 +57,7 @@ void UndoLog::setLimit(size_t bytes) {
 void UndoLog::reset() {
   __ckpt_log.cursor = __ckpt_log.base;
   covered.clear();
-  freedUpTo = saved.upTo = saved.requests = 0;
+  freedUpTo = saved.upTo = saved.requests = published = 0;
   if (hasState(abi::Filtering))
     clearFilter();
   if (!touched.empty()) {
@@ -76,6 +76,8 @@ size_t UndoLog::countLines() {
 void UndoLog::makeRoom(size_t size) {
   markBusy();
   assert(segmentStarts.size() == nesting() && "each open region has a segment");
+  if (published != 0)
+    return setLimit(2 * used() + size + FirstLimit);
   // A few long copies are not worth counting.
   if (size > abi::LogSlack && used() + size <= FixedBudget)
     return setLimit(std::min(FixedBudget, used() + size + FirstLimit));

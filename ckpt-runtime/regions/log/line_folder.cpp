@@ -60,8 +60,15 @@ void LineFolder::addSum(Range integer, const char *old, uint64_t delta) {
   size_t offset = integer.begin % LineSize, width = integer.size();
   // A later plain write will put back a value that includes the sum.
   uint32_t slot = slotFor(lineHeader(integer.begin, LineTag));
-  if (slot != 0 && (lines[slot - 1].mask & byteMask(offset, width)))
+  uint64_t mask = byteMask(offset, width);
+  if (uint64_t known = slot ? lines[slot - 1].mask & mask : 0; known == mask) {
+    // The sums of a team are in no order, so `old` may include others.
+    char *value = lines[slot - 1].bytes + offset;
+    uint64_t before = load(value) - delta;
+    return void(std::memcpy(value, &before, width));
+  } else if (known != 0) {
     return addBytes(integer, old);
+  }
 
   LineRecord &sums =
       lineFor(lineHeader(integer.begin, AddedLineTag + __builtin_ctzll(width)));

@@ -8,6 +8,9 @@
 //                a cache line of such sums; an unused word
 //   Freed        the size of a block that is gone, with all its older records
 //   Void         nothing; the address field is the record's length
+//
+// WrittenLong and WrittenLine are Long and Line for bytes that the program must
+// write.
 #ifndef CKPT_RUNTIME_REGIONS_LOG_RECORD_H
 #define CKPT_RUNTIME_REGIONS_LOG_RECORD_H
 
@@ -23,7 +26,9 @@ constexpr size_t LineSize = 64;
 
 enum Tag : uint8_t {
   LongTag = abi::AccessedBytes + abi::MaxShortBackup + 1,
+  WrittenLongTag,
   LineTag,
+  WrittenLineTag,
   FreedTag,
   VoidTag,
   AddedTag,
@@ -40,6 +45,36 @@ template <class T = uint64_t> T load(const void *from) {
 }
 template <class T> void store(void *to, T value) {
   __builtin_memcpy(to, &value, sizeof value);
+}
+
+using Vector16 [[gnu::vector_size(16)]] = uint64_t;
+
+/// Copies from one to two words' worth of bytes.
+template <class Word> void copyEnds(char *to, const char *from, size_t size) {
+  size_t last = size - sizeof(Word);
+  store(to, load<Word>(from));
+  store(to + last, load<Word>(from + last));
+}
+
+/// Copies from 1 to LineSize bytes, with no call.
+[[gnu::always_inline]] inline void copyShort(char *to, const char *from,
+                                             size_t size) {
+  static_assert(abi::MaxWritten <= LineSize &&
+                LineSize == 4 * sizeof(Vector16));
+  if (size >= 32) {
+    copyEnds<Vector16>(to, from, 32);
+    copyEnds<Vector16>(to + size - 32, from + size - 32, 32);
+  } else if (size >= 16) {
+    copyEnds<Vector16>(to, from, size);
+  } else if (size >= 8) {
+    copyEnds<uint64_t>(to, from, size);
+  } else if (size >= 4) {
+    copyEnds<uint32_t>(to, from, size);
+  } else if (size >= 2) {
+    copyEnds<uint16_t>(to, from, size);
+  } else {
+    *to = *from;
+  }
 }
 
 constexpr uint64_t makeHeader(uintptr_t address, unsigned tag) {
@@ -79,16 +114,43 @@ constexpr size_t longRecordSize(size_t bytes) {
 }
 
 /// Finishes the Long record at \p start, and returns its end.
-inline char *finishLongRecord(char *start, size_t lead, Range range) {
+inline char *finishLongRecord(char *start, size_t lead, Range range,
+                              bool isWritten) {
   char *end = start + longRecordSize(lead + range.size());
   store(end - sizeof(LongTrailer),
-        LongTrailer{lead, range.size(), makeHeader(range.begin, LongTag)});
+        LongTrailer{
+            lead, range.size(),
+            makeHeader(range.begin, isWritten ? WrittenLongTag : LongTag)});
   return end;
 }
 
 /// The bits of a line's mask for \p size bytes at \p offset.
 constexpr uint64_t byteMask(size_t offset, size_t size) {
   return ~uint64_t(0) >> (LineSize - size) << offset;
+}
+
+/// Packs the lowest bit of each byte of \p word into one byte.
+constexpr uint64_t bitForEachByte(uint64_t word) {
+  return (word & 0x0101010101010101) * 0x0102040810204080 >> 56;
+}
+
+/// Replaces each byte of \p word that is not zero by one.
+constexpr uint64_t oneForEachNonzeroByte(uint64_t word) {
+  constexpr uint64_t Ones = 0x0101010101010101, Low = 0x7F * Ones;
+  return (((word & Low) + Low) | word) >> 7 & Ones;
+}
+
+/// Returns a bit for each byte of \p word that is not zero.
+constexpr uint64_t nonzeroBytes(uint64_t word) {
+  return bitForEachByte(oneForEachNonzeroByte(word));
+}
+
+/// Whether the program must write all the old bytes of the record before \p
+/// end.
+inline bool isOfWrittenBytes(const char *end) {
+  unsigned tag = load(end - 8) >> abi::TagShift;
+  return tag <= abi::Written16 || tag > abi::WrittenBytes ||
+         tag == WrittenLongTag || tag == WrittenLineTag;
 }
 
 /// A decoded record.
@@ -128,13 +190,13 @@ struct Record {
       return bytes(tag - abi::AccessedBytes);
     if (tag > abi::WrittenBytes)
       return bytes(tag - abi::WrittenBytes);
-    if (tag == LongTag) {
+    if (tag <= WrittenLongTag) {
       auto [lead, size, unused] = load<LongTrailer>(end - sizeof(LongTrailer));
       Record record = fixed(Bytes, 0, size, longRecordSize(lead + size));
       record.payload += lead;
       return record;
     }
-    if (tag == LineTag)
+    if (tag <= WrittenLineTag)
       return fixed(Line, 0, LineSize, sizeof(LineRecord));
     if (tag == FreedTag)
       return fixed(Freed, 0, load(end - 16), sizeof(WordRecord));

@@ -4,8 +4,12 @@
 
 #include "regions/log/restore.h"
 
+#include "regions/log/preserved_ranges.h"
+#include "support/failure.h"
 #include "support/futex.h"
+#include "support/keep_errno.h"
 
+#include <csignal>
 #include <iterator>
 #include <pthread.h>
 #include <sys/single_threaded.h>
@@ -23,7 +27,6 @@ template <class Word> void restoreWord(uintptr_t address, const char *old) {
     store(target, load<Word>(old));
 }
 
-using Vector16 [[gnu::vector_size(16)]] = uint64_t;
 using Vector32 [[gnu::vector_size(32)]] = uint64_t;
 
 /// Copies the lines that differ. With each line in one or two registers, that
@@ -139,17 +142,43 @@ bool isOwnWriteLock(const void *bytes) {
          state.__pad2 == 0 && state.__pad3 == 0 && state.__pad4 == 0;
 }
 
-/// A backup of an object may hold a mutex that this thread locked before the
-/// region. Restoring it loses the mark of any thread that has come to wait
-/// since, and the unlock would not wake that thread. Once woken, it marks the
-/// mutex again. A match in other data only costs a system call.
-void wakeMutexWaiters(Range restored, const char *old) {
-  int self = threadId();
+/// Whether \p bytes look like a mutex that another thread of the process holds.
+bool isOthersMutex(const void *bytes) {
+  auto state = load<pthread_mutex_t>(bytes).__data;
+  KeepErrno keepErrno;
+  return unsigned(state.__lock - 1) < 2 && state.__count <= 1 &&
+         state.__nusers - 1 < 2 && unsigned(state.__kind) < 4 &&
+         state.__spins == 0 && !state.__list.__prev && !state.__list.__next &&
+         state.__owner != threadId() && tgkill(getpid(), state.__owner, 0) == 0;
+}
+
+/// A backup of an object may hold a mutex that the region did not use. Other
+/// data may look like one, so no match changes what is restored.
+///
+/// If this thread locked it before the region, restoring it loses the mark of
+/// any thread that has come to wait since, and the unlock would not wake that
+/// thread. Once woken, it marks the mutex again.
+void restoreAroundMutexes(Range range, const char *old) {
   constexpr size_t Owner = offsetof(pthread_mutex_t, __data.__owner);
-  for (uintptr_t at = abi::padToWord(restored.begin);
-       at + Owner + sizeof self <= restored.end; at += alignof(pthread_mutex_t))
-    if (load<int>(old + (at - restored.begin) + Owner) == self)
-      wakeWaiters(reinterpret_cast<void *>(at));
+  auto forEachPlace = [&](size_t size, auto visit) {
+    for (uintptr_t at = abi::padToWord(range.begin); at + size <= range.end;
+         at += alignof(pthread_mutex_t))
+      visit(reinterpret_cast<char *>(at), old + (at - range.begin));
+  };
+  forEachPlace(sizeof(pthread_mutex_t), [](const char *now, const char *was) {
+    static Warning warning;
+    if (unsigned(load<int>(now) - 1) < 2 && load(was) == 0 &&
+        load<int>(was + Owner) == 0 && isOthersMutex(now))
+      warning.once("a rollback restores an object around what seems to be a "
+                   "mutex that another thread holds. Hold the mutex until "
+                   "after try_commit, or assign the other members one by one");
+  });
+  restoreBytes(range, old);
+  forEachPlace(Owner + sizeof(int),
+               [self = threadId()](char *now, const char *was) {
+                 if (load<int>(was + Owner) == self)
+                   wakeWaiters(now);
+               });
 }
 
 /// Does as restoreBytes in a program with threads, which may be waiting for the
@@ -166,41 +195,15 @@ void wakeMutexWaiters(Range restored, const char *old) {
     if (load<int>(oldAt(at) + Writer) == self && at >= from &&
         isOwnWriteLock(oldAt(at)) &&
         isOwnWriteLock(reinterpret_cast<void *>(at))) {
-      restoreBytes({from, at}, oldAt(from));
+      restoreAroundMutexes({from, at}, oldAt(from));
       from = at + Size;
     }
-  restoreBytes({from, range.end}, oldAt(from));
-  wakeMutexWaiters(range, old);
-}
-
-/// Copies from one to two words' worth of bytes.
-template <class Word>
-void copyEnds(char *target, const char *old, size_t size) {
-  size_t last = size - sizeof(Word);
-  store(target, load<Word>(old));
-  store(target + last, load<Word>(old + last));
+  restoreAroundMutexes({from, range.end}, oldAt(from));
 }
 
 template <class Integer> void subtractAs(uintptr_t address, uint64_t delta) {
   __atomic_fetch_sub(reinterpret_cast<Integer *>(address), Integer(delta),
                      __ATOMIC_SEQ_CST);
-}
-
-/// Copies from 2 to abi::MaxWritten bytes.
-void copyShort(char *target, const char *old, size_t size) {
-  static_assert(abi::MaxWritten <= 2 * sizeof(Vector32));
-  if (size >= 32) {
-    copyEnds<Vector16>(target, old, 32);
-    copyEnds<Vector16>(target + size - 32, old + size - 32, 32);
-  } else if (size >= 16) {
-    copyEnds<Vector16>(target, old, size);
-  } else if (size >= 8) {
-    copyEnds<uint64_t>(target, old, size);
-  } else if (size >= 4) {
-    copyEnds<uint32_t>(target, old, size);
-  } else {
-    copyEnds<uint16_t>(target, old, size);
-  }
 }
 
 /// Undoes one record of written bytes that is not a single word, and returns
@@ -231,7 +234,7 @@ void copyShort(char *target, const char *old, size_t size) {
 template <class Predicate> char *restoreWords(char *end, Predicate isClear) {
   auto restoreAs = [&](auto word, uint64_t header) {
     uintptr_t address = header - makeHeader(0, abi::tagOf(sizeof word, true));
-    if (!isClear(address))
+    if (!isClear(address, sizeof word))
       return false;
     end -= sizeof(WordRecord);
     store(reinterpret_cast<void *>(address), load<decltype(word)>(end));
@@ -247,6 +250,26 @@ template <class Predicate> char *restoreWords(char *end, Predicate isClear) {
       return end;
   }
 }
+
+/// A word that starts a little before a hull may reach into it.
+auto outside(Range hull) {
+  return [begin = hull.begin - 7, size = hull.size() + 7](
+             uintptr_t address, size_t) { return address - begin >= size; };
+}
+
+/// The union of two sets of addresses.
+template <class Set> struct AndPreserved {
+  const Set &exempt;
+  const PreservedRanges &preserved;
+
+  bool overlaps(Range range) const {
+    return exempt.overlaps(range) || preserved.overlaps(range);
+  }
+  template <class Visitor> void forEachGap(Range range, Visitor visit) const {
+    exempt.forEachGap(range,
+                      [&](Range part) { preserved.forEachGap(part, visit); });
+  }
+};
 
 } // namespace
 
@@ -264,18 +287,12 @@ void subtract(Range integer, uint64_t delta) {
 }
 
 char *restoreWritten(char *end, const Hulls &exempt, Range dead) {
-  // A word that starts a little before a hull may reach into it.
-  auto outside = [](Range hull) {
-    return [begin = hull.begin - 7, size = hull.size() + 7](uintptr_t address) {
-      return address - begin >= size;
-    };
-  };
   auto isNotLow = outside(exempt.low), isNotHigh = outside(exempt.high);
   for (;;) {
     end = exempt.low.size() == 0
               ? restoreWords(end, isNotHigh)
-              : restoreWords(end, [=](uintptr_t address) {
-                  return isNotLow(address) && isNotHigh(address);
+              : restoreWords(end, [=](uintptr_t address, size_t size) {
+                  return isNotLow(address, size) && isNotHigh(address, size);
                 });
     char *start = startsRegion(end) ? nullptr : restoreOther(end, exempt, dead);
     if (!start)
@@ -316,5 +333,45 @@ char *restore(char *end, const RangeSet &exempt) {
   }
   return end;
 }
+
+static char *restoreWrittenAround(const PreservedRanges &preserved, char *end,
+                                  const Hulls &exempt, Range dead) {
+  auto isNotLow = outside(exempt.low), isNotHigh = outside(exempt.high);
+  for (;;) {
+    end = restoreWords(end, [&](uintptr_t address, size_t size) {
+      return isNotLow(address, size) && isNotHigh(address, size) &&
+             !preserved.mayHold(address, size);
+    });
+    if (startsRegion(end))
+      return end;
+    Record record = Record::endingAt(end);
+    if (record.isBackup() && !record.range.overlaps(exempt.low) &&
+        !record.range.overlaps(exempt.high))
+      restoreRecord(record, preserved);
+    else if (!restoreOther(end, exempt, dead))
+      return end;
+    end = record.start;
+  }
+}
+
+const AroundPreserved ReplayAroundPreserved = {
+    [](char *end, const RangeSet &exempt) {
+      PreservedRanges::Reader preserved;
+      Hulls hulls = exempt.hulls();
+      while (!startsRegion(
+          end = restoreWrittenAround(*preserved, end, hulls, {}))) {
+        Record record = Record::endingAt(end);
+        restoreRecord(record, AndPreserved<RangeSet>{exempt, *preserved});
+        end = record.start;
+      }
+      return end;
+    },
+    [](char *end, const Hulls &exempt, Range dead) {
+      return restoreWrittenAround(*PreservedRanges::Reader(), end, exempt,
+                                  dead);
+    },
+    [](Range range) { return PreservedRanges::Reader()->overlaps(range); },
+    [](RangeSet &set) { PreservedRanges::Reader()->addTo(set); },
+};
 
 } // namespace ckpt::rt

@@ -22,6 +22,17 @@ char *restoreOne(char *end, Range dead);
 /// \p dead, which must be within `exempt.high`.
 char *restoreWritten(char *end, const Hulls &exempt, Range dead);
 
+/// The same replays, for a program that has given ranges to ckpt_preserve, and
+/// two queries. They are called through pointers, so that no other program
+/// links them.
+struct AroundPreserved {
+  decltype(rt::restore) *restore;
+  decltype(rt::restoreWritten) *restoreWritten;
+  bool (*overlaps)(Range range);
+  void (*addTo)(RangeSet &set);
+};
+extern const AroundPreserved ReplayAroundPreserved;
+
 } // namespace ckpt::rt
 
 #endif

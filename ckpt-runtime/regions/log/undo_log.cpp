@@ -24,18 +24,22 @@ void UndoLog::appendWord(uint64_t payload, uint64_t header) {
   __ckpt_log.cursor += sizeof(WordRecord);
 }
 
-/// Appends a Long record. A large copy gets the same offset within a cache line
-/// as the original, because some processors copy fifteen times slower if the
-/// two are a few bytes apart within a page.
-void UndoLog::append(Range range) {
-  size_t alignment = range.size() >= 8 * LineSize ? LineSize : 1;
-  reserve(longRecordSize(alignment - 1 + range.size()));
+/// Appends a Long record, for which there must be room, and returns the place
+/// of its bytes. A large copy gets the same offset within a cache line as the
+/// original, because some processors copy fifteen times slower if the two are a
+/// few bytes apart within a page.
+char *UndoLog::startLong(Range range, bool isWritten) {
   char *start = __ckpt_log.cursor;
-  size_t lead =
-      (range.begin - reinterpret_cast<uintptr_t>(start)) & (alignment - 1);
-  __ckpt_log.cursor = finishLongRecord(start, lead, range);
-  std::memcpy(start + lead, reinterpret_cast<const void *>(range.begin),
-              range.size());
+  size_t lead = (range.begin - reinterpret_cast<uintptr_t>(start)) &
+                (alignmentFor(range) - 1);
+  __ckpt_log.cursor = finishLongRecord(start, lead, range, isWritten);
+  return start + lead;
+}
+
+void UndoLog::append(Range range, bool isWritten) {
+  reserve(longRecordSize(alignmentFor(range) - 1 + range.size()));
+  std::memcpy(startLong(range, isWritten),
+              reinterpret_cast<const void *>(range.begin), range.size());
 }
 
 static void checkSize(Range range) {
@@ -44,11 +48,12 @@ static void checkSize(Range range) {
          range.size(), range.begin);
 }
 
-void UndoLog::backupLong(Range range) {
+void UndoLog::backupLong(Range range, bool isWritten) {
   checkSize(range);
   Range rest = hasState(abi::Busy) ? covered.trim(range) : range;
-  if (rest.size() != 0)
-    append(rest);
+  if (rest.size() != 0 &&
+      !(backUpElsewhere && backUpElsewhere(rest, isWritten)))
+    append(rest, isWritten);
   if (range.size() >= CoveredRanges::MinSize)
     remember(range);
 }
@@ -57,11 +62,6 @@ void UndoLog::backupLong(Range range) {
 void UndoLog::remember(Range range) {
   markBusy();
   covered.add(range);
-}
-
-/// Packs the lowest bit of each byte of \p word into one byte.
-static uint64_t bitForEachByte(uint64_t word) {
-  return (word & 0x0101010101010101) * 0x0102040810204080 >> 56;
 }
 
 /// Returns the record that gathers the old bytes of the line at \p address.
@@ -73,7 +73,7 @@ inline char *UndoLog::lineRecordFor(uintptr_t address) {
     return base + size_t(place) * 8 - sizeof(LineRecord);
   char *start = __ckpt_log.cursor;
   store(start + LineSize,
-        WordRecord{0, makeHeader(address & ~(LineSize - 1), LineTag)});
+        WordRecord{0, makeHeader(address & ~(LineSize - 1), WrittenLineTag)});
   __ckpt_log.cursor = start + sizeof(LineRecord);
   filteredUpTo += sizeof(LineRecord);
   place = filteredUpTo / 8 <= UINT32_MAX ? filteredUpTo / 8 : 0;
@@ -103,7 +103,7 @@ void UndoLog::backupFiltered(Range range, bool isWritten) {
   size_t size = range.size();
   char *shadow =
       size - 1 < abi::MaxShortBackup ? filter.writableShadow(range) : nullptr;
-  if (!shadow || filteredUpTo != used() ||
+  if (!shadow || !isWritten || filteredUpTo != used() ||
       __ckpt_log.cursor >= __ckpt_log.limit)
     return backupFilteredSlowly(range, isWritten);
   // A wider load would have to wait for a store to the word beside it.
@@ -130,7 +130,7 @@ void UndoLog::backupFiltered(Range range, bool isWritten) {
   Range rest = filter.trim(range);
   if (rest.size() != 0) {
     if (!appendShort(rest, isWritten))
-      append(rest);
+      append(rest, isWritten);
     filteredUpTo = used();
   } else if (range.size() > abi::MaxShortBackup ||
              filter.writableShadow(range)) {
@@ -282,6 +282,7 @@ void UndoLog::dropSegment() {
   counted = std::min(counted, used());
   saved.upTo = std::min(saved.upTo, used());
   freedUpTo = std::min(freedUpTo, used());
+  published = std::min(published, used());
   covered.clear();
   ++epoch;
   if (hadFilter)

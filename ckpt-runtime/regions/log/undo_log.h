@@ -33,7 +33,7 @@ public:
     if (findCovered(range) && range.begin <= range.end)
       return;
     if (!appendShort(range, IsWritten))
-      backupLong(range);
+      backupLong(range, IsWritten);
   }
   void recordReplaced(Range integer, uint64_t old);
   void recordAdded(Range integer, uint64_t old, uint64_t delta);
@@ -103,6 +103,28 @@ public:
     return __ckpt_log.base + segmentStart(segmentStarts.size());
   }
 
+  // Teams, in publishing.cpp. See team/team.h.
+
+  /// Takes over the long backups of an outermost region, if it returns true.
+  bool (*backUpElsewhere)(Range range, bool isWritten) = nullptr;
+
+  bool holdsPublished() const { return published != 0; }
+  bool hasUnpublished() const { return used() != published; }
+  /// Returns the records that have not been published. The range is valid until
+  /// the next call but notePublished().
+  Range unpublished();
+  void notePublished();
+  /// Appends another log's unpublished \p records.
+  void adopt(Range records);
+  /// Appends a record for \p range without its bytes, and returns where the
+  /// caller must copy them before anything but this is called again. Sets
+  /// \p range to the part that has not been saved yet. Returns null if the log
+  /// would have to be reorganised.
+  char *reserveCopy(Range &range, bool isWritten);
+  /// Appends to \p sums what the innermost region has added to integers in
+  /// records that it has published.
+  void listPublishedSums(Array<AddedRecord> &sums) const;
+
   static size_t used() { return __ckpt_log.cursor - __ckpt_log.base; }
 
 private:
@@ -138,8 +160,12 @@ private:
   static const TagTable WrittenTags;
 
   void appendWord(uint64_t payload, uint64_t header);
-  void append(Range range);
-  void backupLong(Range range);
+  static size_t alignmentFor(Range range) {
+    return range.size() >= 8 * LineSize ? LineSize : 1;
+  }
+  char *startLong(Range range, bool isWritten);
+  void append(Range range, bool isWritten);
+  void backupLong(Range range, bool isWritten);
   char *lineRecordFor(uintptr_t address);
   template <class Word>
   void saveUnmarked(uintptr_t address, char *shadow, Word wanted);
@@ -187,6 +213,8 @@ private:
   /// For each busy region but the outermost, the offset after its RegionStart.
   Array<size_t> segmentStarts;
   uint64_t epoch = 0; ///< Changes when records move.
+  /// A team has copies of the records before this offset, which must not move.
+  size_t published = 0;
 
   /// Ranges that the innermost busy region need not save again.
   CoveredRanges covered;

@@ -59,6 +59,15 @@ void LiveBlocks::forEach(void (*visit)(Range, uint64_t)) const {
   twalk_r(tree, step, &visit);
 }
 
+uint64_t LiveBlocks::serialAt(uintptr_t address) const {
+  void *node = tfind(&address, &tree, [](const void *key, const void *entry) {
+    uintptr_t address = *static_cast<const uintptr_t *>(key);
+    Range block = static_cast<const Block *>(entry)->range;
+    return (address >= block.end) - (address < block.begin);
+  });
+  return node ? (*static_cast<Block **>(node))->serial : 0;
+}
+
 bool LiveBlocks::contains(Range block, uint64_t serial) const {
   const Block *entry = find(block);
   return entry && entry->serial == serial;

@@ -21,6 +21,8 @@ public:
 
   /// A serial number tells a block from an earlier one at the same address.
   void forEach(void (*visit)(Range block, uint64_t serial)) const;
+  /// Returns zero if no block holds \p address.
+  uint64_t serialAt(uintptr_t address) const;
   bool contains(Range block, uint64_t serial) const;
 
 private:

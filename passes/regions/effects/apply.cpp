@@ -16,6 +16,11 @@ namespace {
 
 bool isWord(const Value &V) { return V.getType()->isIntOrPtrTy(); }
 
+bool isPointer(const CallBase &Call, const Expression &E) {
+  return E.TheKind != Expression::Argument ||
+         Call.getArgOperand(E.Number)->getType()->isPointerTy();
+}
+
 bool fits(const CallBase &Call, const Expression &E) {
   if (E.TheKind == Expression::Argument)
     return E.Number < Call.arg_size() && isWord(*Call.getArgOperand(E.Number));
@@ -23,12 +28,9 @@ bool fits(const CallBase &Call, const Expression &E) {
     return E.Number <= Call.arg_size();
   if (E.TheKind == Expression::Result)
     return isWord(Call) && !Call.isMustTailCall();
-  return all_of(E.Operands, [&](const Expression &O) { return fits(Call, O); });
-}
-
-bool isPointer(const CallBase &Call, const Expression &E) {
-  return E.TheKind != Expression::Argument ||
-         Call.getArgOperand(E.Number)->getType()->isPointerTy();
+  return all_of(E.Operands,
+                [&](const Expression &O) { return fits(Call, O); }) &&
+         (E.TheKind != Expression::Pointee || isPointer(Call, E.Operands[0]));
 }
 
 bool fits(const CallBase &Call, const Effect &E) {
@@ -42,6 +44,9 @@ bool fits(const CallBase &Call, const Effect &E) {
     return Call.getType()->isPointerTy() && !Call.isMustTailCall();
   case Effect::After:
     return !Call.isMustTailCall();
+  case Effect::Replace:
+    return E.Operands[0].TheKind == Expression::Symbol ||
+           !Call.isMustTailCall();
   case Effect::Defer:
   case Effect::Release:
     return Call.arg_size() <= 3 && !Call.isMustTailCall() &&
@@ -59,15 +64,19 @@ public:
             Call.getCalledOperand()->getName())) {}
 
   void apply(const Effects &Described) {
-    const RuntimeFunction *Instead = nullptr;
     for (const Effect &E : Described) {
       B.SetInsertPoint(&Call);
-      if (E.TheKind == Effect::Defer || E.TheKind == Effect::Release)
-        Instead = E.TheKind == Effect::Defer ? &rt::Defer : &rt::Release;
       apply(E);
     }
-    if (Instead)
-      handOver(*Instead);
+    // The other effects may use the call, so it is removed last.
+    B.SetInsertPoint(&Call);
+    for (const Effect &E : reverse(Described)) {
+      if (E.TheKind == Effect::Defer || E.TheKind == Effect::Release)
+        return handOver(E.TheKind == Effect::Defer ? rt::Defer : rt::Release);
+      if (E.TheKind == Effect::Replace &&
+          E.Operands[0].TheKind == Expression::Call)
+        return removeCall(call(E.Operands[0], Call.getType()));
+    }
   }
 
 private:
@@ -81,7 +90,7 @@ private:
     case Effect::Errno:
       return backUpErrno();
     case Effect::Write:
-      return write(E.Operands[0], E.Operands[1]);
+      return write(E.Operands);
     case Effect::Allocate:
       return allocate(E.Operands);
     case Effect::Callback: {
@@ -101,7 +110,9 @@ private:
     case Effect::Startup:
       return callAtStartup(E.Operands[0].Name);
     case Effect::Replace:
-      return replace(E.Operands[0].Name);
+      if (E.Operands[0].TheKind == Expression::Symbol)
+        replace(E.Operands[0].Name);
+      return;
     }
   }
 
@@ -131,6 +142,11 @@ private:
       return variable(E.Name);
     case Expression::Call:
       return call(E, B.getInt64Ty());
+    case Expression::Select:
+      return select(E.Operands);
+    case Expression::Pointee:
+      return widen(B.CreateLoad(
+          B.getInt32Ty(), coerce(B, evaluate(E.Operands[0]), B.getPtrTy())));
     default:
       break;
     }
@@ -147,11 +163,30 @@ private:
       return B.CreateSub(Left, Right);
     case Expression::Multiply:
       return B.CreateMul(Left, Right);
+    case Expression::Equal:
+      return widen(B.CreateICmpEQ(Left, Right));
     case Expression::Min:
       return B.CreateBinaryIntrinsic(Intrinsic::umin, Left, Right);
     default:
       return B.CreateBinaryIntrinsic(Intrinsic::smax, Left, Right);
     }
+  }
+
+  /// Evaluates only the chosen value, since the other may follow a null
+  /// pointer.
+  Value *select(ArrayRef<Expression> Operands) {
+    Value *Condition = B.CreateIsNotNull(evaluate(Operands[0]));
+    Instruction *Next = &*B.GetInsertPoint(), *Arms[2];
+    SplitBlockAndInsertIfThenElse(Condition, Next, &Arms[0], &Arms[1]);
+    B.SetInsertPoint(Next);
+    PHINode *Result = B.CreatePHI(B.getInt64Ty(), 2);
+    for (auto [Arm, Operand] : zip(Arms, Operands.drop_front())) {
+      B.SetInsertPoint(Arm);
+      Value *Chosen = integer(Operand);
+      Result->addIncoming(Chosen, Arm->getParent());
+    }
+    B.SetInsertPoint(Next);
+    return Result;
   }
 
   Value *call(const Expression &E, Type *ResultType) {
@@ -200,14 +235,18 @@ private:
   }
 
   /// A null address stands for a result that the caller does not want.
-  void write(const Expression &Where, const Expression &Size) {
-    Value *Address = coerce(B, evaluate(Where), B.getPtrTy());
+  void write(ArrayRef<Expression> Operands) {
+    Value *Address = coerce(B, evaluate(Operands[0]), B.getPtrTy());
     if (isa<ConstantPointerNull>(Address))
       return;
     if (!isKnownNonZero(Address, M.getDataLayout()))
       B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateIsNotNull(Address),
                                                  &Call, /*Unreachable=*/false));
-    EmitBackup(B, Address, integer(Size));
+    Value *Size = integer(Operands[1]);
+    if (Operands.size() == 2)
+      return EmitBackup(B, Address, Size);
+    rt::BackupStrided.call(
+        B, {Address, Size, integer(Operands[2]), integer(Operands[3])});
   }
 
   void allocate(ArrayRef<Expression> Operands) {
@@ -305,17 +344,20 @@ private:
 
   /// Replaces the call with one to \p Runtime, which makes it now or later.
   void handOver(const RuntimeFunction &Runtime) {
-    B.SetInsertPoint(&Call);
     SmallVector<Value *, 4> Arguments = {Call.getCalledOperand()};
     append_range(Arguments, Call.args());
     assert(Arguments.size() <= 4 && "the runtime passes three arguments");
     Arguments.resize(4, B.getInt64(0));
     Runtime.call(B, Arguments);
+    removeCall(Call.use_empty() ? nullptr
+                                : Constant::getNullValue(Call.getType()));
+  }
 
+  void removeCall(Value *Result) {
     auto *Invoke = dyn_cast<InvokeInst>(&Call);
     CallBase *Plain = Invoke ? changeToCall(Invoke) : &Call;
-    if (!Plain->getType()->isVoidTy())
-      Plain->replaceAllUsesWith(Constant::getNullValue(Plain->getType()));
+    if (!Plain->use_empty())
+      Plain->replaceAllUsesWith(Result);
     Plain->eraseFromParent();
   }
 

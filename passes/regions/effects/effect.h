@@ -27,6 +27,12 @@ struct Expression {
     Multiply,
     Min,
     Max,
+    Equal,
+    Select,  ///< (condition, value, other value)
+    Pointee, ///< The int that its operand points to.
+    /// One operand for each choice in the first braces of the entry's names.
+    /// Only the parser sees these.
+    Choice,
   };
 
   Kind TheKind;
@@ -47,7 +53,7 @@ struct Effect {
   enum Kind : uint8_t {
     None,     ///< Writes nothing that a rollback should undo.
     Errno,    ///< May set errno.
-    Write,    ///< (address, size)
+    Write,    ///< (address, size[, count, stride])
     Allocate, ///< (size, function that frees the result[, its second argument])
     Defer,    ///< Waits for the outermost commit, and returns zero.
     Release,  ///< Frees its first argument: deferred, unless the block is new.
@@ -55,7 +61,7 @@ struct Effect {
     Before,   ///< (call, or function that gets the same arguments)
     After,    ///< (call, or function that gets the result and the arguments)
     Argument, ///< (argument, value that is passed in its place)
-    Replace,  ///< (function that is called instead)
+    Replace,  ///< (function or call that is used instead)
     Require,  ///< (condition without which a rollback aborts, message)
     Startup,  ///< (function that is called when the calling module is loaded)
     Numeric,  ///< Does not describe a function that takes a pointer.

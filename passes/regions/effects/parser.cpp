@@ -1,13 +1,15 @@
 // A recursive-descent parser for this grammar. effect.h explains `trace`.
 //
 //   table   = { name { name } ":" effects ";" }
-//   effects = effect [ "," effects ] | "trace" [ "(" sum { "," sum } ")" ]
+//   effects = effect [ "," effects ] | "trace" [ "(" value { "," value } ")" ]
 //   name    = { word | "{" [ word ] { "," [ word ] } "}" } [ "*" ]
-//   effect  = word [ "(" sum { "," sum } [ "," text ] ")" ]
+//   effect  = word [ "(" value { "," value } [ "," text ] ")" ]
+//   value   = sum [ "==" sum ] [ "?" value ":" value ]
 //   sum     = product { ("+" | "-") product }
 //   product = atom { "*" atom }
-//   atom    = number | "$" number | "$result" | "&" word | "(" sum ")"
-//           | word [ "(" [ sum { "," sum } [ "," "$" number "..." ] ] ")" ]
+//   atom    = number | "'" character "'" | "$" number | "$result" | "&" word
+//           | "*" atom | "(" value ")" | "{" value { "," value } "}"
+//           | word [ "(" [ value { "," value } [ "," "$" number "..." ] ] ")" ]
 
 #include "regions/effects/parser.h"
 
@@ -29,7 +31,7 @@ struct EffectSyntax {
 constexpr EffectSyntax Syntax[] = {
     {"none", Effect::None, 0, 0, "none"},
     {"errno", Effect::Errno, 0, 0, "errno"},
-    {"write", Effect::Write, 2, 2, "write(address, size)"},
+    {"write", Effect::Write, 2, 4, "write(address, size[, count, stride])"},
     {"allocate", Effect::Allocate, 2, 3, "allocate(size, function[, extra])"},
     {"defer", Effect::Defer, 0, 0, "defer"},
     {"release", Effect::Release, 0, 0, "release"},
@@ -37,7 +39,7 @@ constexpr EffectSyntax Syntax[] = {
     {"before", Effect::Before, 1, 1, "before(function) or before(call)"},
     {"after", Effect::After, 1, 1, "after(function) or after(call)"},
     {"argument", Effect::Argument, 2, 2, "argument($N, value)"},
-    {"replace", Effect::Replace, 1, 1, "replace(function)"},
+    {"replace", Effect::Replace, 1, 1, "replace(function) or replace(call)"},
     {"require", Effect::Require, 2, 2, "require(condition, \"text\")"},
     {"startup", Effect::Startup, 1, 1, "startup(function)"},
     {"numeric", Effect::Numeric, 0, 0, "numeric"},
@@ -48,6 +50,8 @@ bool hasRightOperands(const Effect &E, const EffectSyntax &Form) {
       E.Operands.size() > Form.MaxOperands)
     return false;
   switch (E.TheKind) {
+  case Effect::Write:
+    return E.Operands.size() != 3;
   case Effect::Allocate:
     return E.Operands[1].TheKind == Expression::Symbol;
   case Effect::Callback:
@@ -55,11 +59,11 @@ bool hasRightOperands(const Effect &E, const EffectSyntax &Form) {
     return E.Operands[0].TheKind == Expression::Argument;
   case Effect::Before:
   case Effect::After:
+  case Effect::Replace:
     return is_contained({Expression::Symbol, Expression::Call},
                         E.Operands[0].TheKind);
   case Effect::Require:
     return E.Operands[1].TheKind == Expression::Text;
-  case Effect::Replace:
   case Effect::Startup:
     return E.Operands[0].TheKind == Expression::Symbol;
   default:
@@ -74,6 +78,14 @@ bool isHookOperand(const Expression &E, bool HasResult) {
   return E.TheKind == Expression::Constant ||
          E.TheKind == Expression::Argument ||
          (E.TheKind == Expression::Result && HasResult);
+}
+
+/// Replaces each list in braces by its element \p Index.
+void choose(Expression &E, size_t Index) {
+  while (E.TheKind == Expression::Choice)
+    E = Expression(E.Operands[Index]);
+  for (Expression &Operand : E.Operands)
+    choose(Operand, Index);
 }
 
 /// Translates the items of a `trace` effect.
@@ -168,15 +180,19 @@ public:
   Expected<std::vector<EffectsEntry>> parseTable() {
     std::vector<EffectsEntry> Entries;
     for (skipSpace(); !Rest.empty(); skipSpace())
-      Entries.push_back(parseEntry());
+      parseEntry(Entries);
     if (!FirstError.empty())
       return createStringError(inconvertibleErrorCode(), Twine(FirstError));
     return Entries;
   }
 
 private:
-  EffectsEntry parseEntry() {
+  /// Adds one entry, or one for each choice if the effects have braces.
+  void parseEntry(std::vector<EffectsEntry> &Entries) {
     EffectsEntry Entry;
+    NamesByChoice.clear();
+    HasChoices = false;
+    AreChoicesAlike = true;
     do
       append_range(Entry.Names,
                    parseName(Entry.Names.empty() ? "a function's name"
@@ -193,7 +209,15 @@ private:
       Entry.Source = Start.drop_back(Rest.size());
     } while (accept(","));
     expect(";");
-    return Entry;
+    if (!HasChoices || !FirstError.empty())
+      return Entries.push_back(std::move(Entry));
+    for (auto [Index, Names] : enumerate(NamesByChoice)) {
+      EffectsEntry &Chosen = Entries.emplace_back(Entry);
+      Chosen.Names = Names;
+      for (Effect &E : Chosen.ForRegions)
+        for (Expression &Operand : E.Operands)
+          choose(Operand, Index);
+    }
   }
 
   /// Braces expand as they do in a shell.
@@ -201,8 +225,11 @@ private:
     skipSpace();
     const char *Start = Rest.data();
     std::vector<std::string> Names = {""};
+    size_t FirstChoices = 1;
     while (Rest.starts_with("{") || (!Rest.empty() && isInWord(Rest.front()))) {
       SmallVector<StringRef> Choices = parseChoices();
+      if (FirstChoices == 1)
+        FirstChoices = Choices.size();
       for (const std::string &Stem : std::exchange(Names, {}))
         for (StringRef Choice : Choices)
           Names.push_back(Stem + Choice.str());
@@ -212,6 +239,11 @@ private:
     if (Rest.consume_front("*"))
       for (std::string &Name : Names)
         Name += '*';
+    AreChoicesAlike &=
+        NamesByChoice.empty() || NamesByChoice.size() == FirstChoices;
+    NamesByChoice.resize(FirstChoices);
+    for (auto [Index, Name] : enumerate(Names))
+      NamesByChoice[Index * FirstChoices / Names.size()].push_back(Name);
     return Names;
   }
 
@@ -259,7 +291,7 @@ private:
   }
 
   /// Parses up to the closing parenthesis. If \p Last is Text or Arguments, the
-  /// last operand may be of that kind. Any other kind allows only sums.
+  /// last operand may be of that kind. Any other kind allows only values.
   std::vector<Expression> parseOperands(Expression::Kind Last) {
     std::vector<Expression> Operands;
     if (accept(")"))
@@ -269,7 +301,7 @@ private:
         Operands.push_back(parseText());
         break;
       }
-      Expression &Operand = Operands.emplace_back(parseSum());
+      Expression &Operand = Operands.emplace_back(parseValue());
       if (Last == Expression::Arguments &&
           Operand.TheKind == Expression::Argument && accept("...")) {
         Operand.TheKind = Last;
@@ -286,6 +318,31 @@ private:
     if (!Rest.consume_front("\""))
       fail(Rest.data(), "expected '\"'");
     return {Expression::Text, 0, Words.str()};
+  }
+
+  Expression parseValue() {
+    Expression Left = parseSum();
+    if (accept("=="))
+      Left = {Expression::Equal, 0, "", {Left, parseSum()}};
+    if (!accept("?"))
+      return Left;
+    Expression IfTrue = parseValue();
+    expect(":");
+    return {Expression::Select, 0, "", {Left, IfTrue, parseValue()}};
+  }
+
+  /// Parses what follows the opening brace at \p Start.
+  Expression parseChoice(const char *Start) {
+    Expression Choice{Expression::Choice};
+    do
+      Choice.Operands.push_back(parseValue());
+    while (accept(","));
+    expect("}");
+    if (!AreChoicesAlike || Choice.Operands.size() != NamesByChoice.size())
+      fail(Start, "expected one value for each choice in the first braces of "
+                  "every name");
+    HasChoices = true;
+    return Choice;
   }
 
   Expression parseSum() {
@@ -317,8 +374,16 @@ private:
       return {Expression::Argument, number()};
     if (accept("&"))
       return {Expression::Variable, 0, word("a variable's name")};
+    if (accept("*"))
+      return {Expression::Pointee, 0, "", {parseAtom()}};
+    if (accept("{"))
+      return parseChoice(Start);
+    if (Rest.size() >= 3 && Rest[0] == '\'' && Rest[2] == '\'') {
+      Rest = Rest.drop_front(3);
+      return {Expression::Constant, uint8_t(Start[1])};
+    }
     if (accept("(")) {
-      Expression Inner = parseSum();
+      Expression Inner = parseValue();
       expect(")");
       return Inner;
     }
@@ -393,6 +458,11 @@ private:
   StringRef Rest;
   std::string FirstError;
   bool HasResult = false; ///< The current effect may use $result.
+
+  /// The current entry's names, by their choice in their first braces.
+  std::vector<std::vector<std::string>> NamesByChoice;
+  bool AreChoicesAlike = true; ///< Each of those braces has as many choices.
+  bool HasChoices = false;     ///< The entry's effects have braces too.
 };
 
 } // namespace

@@ -61,7 +61,7 @@ uint64_t ArgumentWrites::ofCall(CallBase &Call) {
 }
 
 uint64_t ArgumentWrites::of(Instruction &I) {
-  if (Value *Address = writtenAddress(I))
+  if (Value *Address = writtenAddress(I); Address && !isRelease(I))
     return argumentsBehind(Address);
   if (auto *Call = dyn_cast<CallBase>(&I); Call && !isa<IntrinsicInst>(Call))
     return ofCall(*Call);

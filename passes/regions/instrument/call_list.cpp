@@ -121,6 +121,8 @@ private:
         continue;
       if (!isSettled(F))
         addCall(nodeOf(F), *Call);
+      if (calleeName(I) == "ckpt_record" && Call->arg_size() == 3)
+        addTarget("@" + sourceLineOf(I), *Call->getArgOperand(1), *Call);
       if (Regions.depthAt(I) > 0) {
         auto *Begin = dyn_cast_or_null<Instruction>(Regions.regionAt(I));
         addCall("@" + sourceLineOf(Begin ? *Begin : I), *Call);

@@ -18,10 +18,10 @@
 #include "regions/instrument/argument_writes.h"
 #include "regions/instrument/call_slots.h"
 #include "regions/instrument/clones.h"
-#include "regions/instrument/destructors.h"
 #include "regions/instrument/exemptions.h"
 #include "regions/instrument/folding.h"
 #include "regions/instrument/intrusive_counts.h"
+#include "regions/instrument/lasting_effects.h"
 #include "regions/instrument/library.h"
 #include "regions/instrument/link_time.h"
 #include "regions/instrument/overrides.h"
@@ -208,6 +208,10 @@ private:
     if (instrumentSharedCount(I))
       return;
     guardLastingEffect(I, Table);
+    if (isRelease(I)) {
+      IRBuilder<> B(&I);
+      rt::Releasing.call(B);
+    }
     auto *Call = dyn_cast<CallBase>(&I);
     if (auto *Local = dyn_cast<AllocaInst>(&I)) {
       if (!Local->isStaticAlloca())

@@ -7,9 +7,13 @@
 #include "support/llvm_compat.h"
 
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstVisitor.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/TargetParser/Triple.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/LowerAtomic.h"
 
 using namespace llvm;
 
@@ -21,11 +25,25 @@ public:
   explicit WriteInstrumenter(Instruction &I) : B(&I), DL(I.getDataLayout()) {}
 
   void visitStoreInst(StoreInst &I) {
-    if (I.isAtomic() && isByte(I.getValueOperand())) {
-      LoadInst *Old = B.CreateLoad(B.getInt8Ty(), I.getPointerOperand());
-      Old->setAtomic(AtomicOrdering::Monotonic);
-      rt::AtomicByte.call(B, {I.getPointerOperand(), Old, I.getValueOperand()});
-      return;
+    Value *Stored = I.getValueOperand();
+    if (I.isAtomic() && fitsInWord(Stored->getType())) {
+      if (isRelease(I) || Stored->getType()->isIntegerTy(8)) {
+        exchangeInstead(I);
+        I.eraseFromParent();
+        return;
+      }
+      // A relaxed store is no lock. Only a team, whose threads may store to it
+      // in any order, needs to know just what it replaced.
+      Instruction *InTeam, *Alone;
+      SplitBlockAndInsertIfThenElse(
+          rt::isObserved(B), &I, &InTeam, &Alone,
+          MDBuilder(I.getContext()).createUnlikelyBranchWeights());
+      B.SetInsertPoint(InTeam);
+      exchangeInstead(I);
+      moveBefore(I, *Alone);
+      B.SetInsertPoint(&I);
+    } else if (I.isAtomic()) {
+      return backUpWideAtomic(I.getPointerOperand(), Stored->getType());
     }
     Backup Made = backUp(I.getPointerOperand(), I.getValueOperand()->getType());
     Made.setHasSoleStore(true);
@@ -35,59 +53,49 @@ public:
   }
 
   void visitAtomicRMWInst(AtomicRMWInst &I) {
-    if (!fitsInWord(I.getType())) {
-      backUp(I.getPointerOperand(), I.getType());
-      return;
-    }
-    Value *Delta = nullptr;
-    if (I.getOperation() == AtomicRMWInst::Add)
-      Delta = I.getValOperand();
-    else if (I.getOperation() == AtomicRMWInst::Sub)
-      Delta = B.CreateNeg(I.getValOperand());
+    Value *Address = I.getPointerOperand(), *Operand = I.getValOperand();
+    if (!fitsInWord(I.getType()))
+      return backUpWideAtomic(Address, I.getType());
     watchIntrusiveCount(I);
     B.SetInsertPoint(I.getNextNode());
-    if (I.getOperation() == AtomicRMWInst::Xchg && isByte(&I)) {
-      rt::AtomicByte.call(B, {I.getPointerOperand(), &I, I.getValOperand()});
-      return;
-    }
-    recordAtomic(I.getPointerOperand(), sizeOf(I.getType()), &I, Delta);
+    Value *Size = sizeOf(I.getType());
+    if (I.getOperation() == AtomicRMWInst::Add)
+      rt::AtomicAdded.call(B, {Address, Size, &I, Operand});
+    else if (I.getOperation() == AtomicRMWInst::Sub)
+      rt::AtomicAdded.call(B, {Address, Size, &I, B.CreateNeg(Operand)});
+    else
+      recordReplaced(Address, Size, &I,
+                     buildAtomicRMWValue(I.getOperation(), B, &I, Operand));
   }
 
   void visitAtomicCmpXchgInst(AtomicCmpXchgInst &I) {
     using namespace PatternMatch;
     Value *Old = I.getCompareOperand();
-    if (!fitsInWord(Old->getType())) {
-      backUp(I.getPointerOperand(), Old->getType());
-      return;
-    }
     Value *Address = I.getPointerOperand(), *New = I.getNewValOperand();
+    if (!fitsInWord(Old->getType()))
+      return backUpWideAtomic(Address, Old->getType());
     B.SetInsertPoint(I.getNextNode());
-    // A spin lock swaps one constant for another. A failed swap passes zeros,
-    // which record nothing.
-    if (isByte(Old) && isa<Constant>(New)) {
-      auto IfSwapped = [&](Value *V) {
-        return B.CreateSelect(B.CreateExtractValue(&I, 1), V, B.getInt8(0));
-      };
-      rt::AtomicByte.call(B, {Address, IfSwapped(Old), IfSwapped(New)});
-      return;
-    }
     Value *Nothing = B.getInt64(0);
     Value *Size = B.CreateSelect(B.CreateExtractValue(&I, 1),
                                  sizeOf(Old->getType()), Nothing);
-    if (!Old->getType()->isIntegerTy())
-      return recordAtomic(Address, Size, Old, nullptr);
+    // A spin lock swaps one constant for another.
+    if (!Old->getType()->isIntegerTy() || isa<Constant>(New))
+      return recordReplaced(Address, Size, Old, New);
 
     // A compare-and-swap loop that adds, such as an increment of a non-zero
     // reference count, is undone by a subtraction. Where the IR does not show
     // the addition, a difference of one is taken for it.
     Value *Delta = B.CreateSub(New, Old);
-    if (match(New, m_c_Add(m_Specific(Old), m_Value())))
-      return recordAtomic(Address, Size, Old, Delta);
+    if (match(New, m_c_Add(m_Specific(Old), m_Value()))) {
+      rt::AtomicAdded.call(B, {Address, Size, Old, Delta});
+      return;
+    }
     Value *IsCount = B.CreateICmpEQ(
         B.CreateBinaryIntrinsic(Intrinsic::abs, Delta, B.getFalse()),
         ConstantInt::get(Old->getType(), 1));
-    recordAtomic(Address, B.CreateSelect(IsCount, Size, Nothing), Old, Delta);
-    recordAtomic(Address, B.CreateSelect(IsCount, Nothing, Size), Old, nullptr);
+    rt::AtomicAdded.call(
+        B, {Address, B.CreateSelect(IsCount, Size, Nothing), Old, Delta});
+    recordReplaced(Address, B.CreateSelect(IsCount, Nothing, Size), Old, New);
   }
 
   void visitVAArgInst(VAArgInst &I) { backUpVAList(I.getPointerOperand()); }
@@ -119,8 +127,6 @@ private:
     return B.CreateTypeSize(B.getInt64Ty(), DL.getTypeStoreSize(T));
   }
 
-  static bool isByte(const Value *V) { return V->getType()->isIntegerTy(8); }
-
   bool fitsInWord(Type *T) const { return DL.getTypeStoreSize(T) <= 8; }
 
   Backup backUp(Value *Address, Type *T) {
@@ -135,14 +141,34 @@ private:
 
   /// Records an atomic operation after it has run, with the value that it
   /// actually replaced.
-  void recordAtomic(Value *Address, Value *Size, Value *Old, Value *Delta) {
-    if (!Old->getType()->isIntOrPtrTy())
-      Old = B.CreateBitCast(Old,
-                            B.getIntNTy(DL.getTypeSizeInBits(Old->getType())));
-    if (Delta)
-      rt::AtomicAdded.call(B, {Address, Size, Old, Delta});
-    else
-      rt::AtomicReplaced.call(B, {Address, Size, Old});
+  void recordReplaced(Value *Address, Value *Size, Value *Old, Value *New) {
+    rt::AtomicReplaced.call(B, {Address, Size, asWord(Old), asWord(New)});
+  }
+
+  Value *asWord(Value *V) {
+    return V->getType()->isIntOrPtrTy()
+               ? V
+               : B.CreateBitCast(
+                     V, B.getIntNTy(DL.getTypeSizeInBits(V->getType())));
+  }
+
+  /// Emits an exchange that does what \p Store does, and records it.
+  void exchangeInstead(StoreInst &Store) {
+    Value *Address = Store.getPointerOperand();
+    Value *New = asWord(Store.getValueOperand());
+    AtomicRMWInst *Old = B.CreateAtomicRMW(
+        AtomicRMWInst::Xchg, Address, New, Store.getAlign(),
+        getMergedAtomicOrdering(Store.getOrdering(), AtomicOrdering::Monotonic),
+        Store.getSyncScopeID());
+    Old->setVolatile(Store.isVolatile());
+    recordReplaced(Address, sizeOf(New->getType()), Old, New);
+  }
+
+  /// Each thread of a team publishes its backup before it writes, so the first
+  /// to be published has the oldest value.
+  void backUpWideAtomic(Value *Address, Type *T) {
+    backUp(Address, T);
+    rt::Releasing.call(B);
   }
 
   /// Converts \p Mask to a vector of i1. An x86 mask is the sign bits of a
@@ -293,6 +319,22 @@ Value *writtenAddress(Instruction &I) {
           VAStartInst, VACopyInst>(I))
     return I.getOperand(0);
   return nullptr;
+}
+
+bool isRelease(const Instruction &I) {
+  if (auto *Call = dyn_cast<CallBase>(&I)) {
+    auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand());
+    return Assembly &&
+           StringRef(Assembly->getConstraintString()).contains("~{memory}");
+  }
+  if (auto *Store = dyn_cast<StoreInst>(&I))
+    return isReleaseOrStronger(Store->getOrdering());
+  if (auto *Update = dyn_cast<AtomicRMWInst>(&I))
+    return isReleaseOrStronger(Update->getOrdering());
+  if (auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I))
+    return isReleaseOrStronger(Swap->getSuccessOrdering());
+  auto *Fence = dyn_cast<FenceInst>(&I);
+  return Fence && isReleaseOrStronger(Fence->getOrdering());
 }
 
 void backUpWrites(Instruction &I) {

@@ -15,6 +15,10 @@ llvm::Value *writtenAddress(llvm::Instruction &I);
 /// run unknown code.
 void backUpWrites(llvm::Instruction &I);
 
+/// Whether \p I is an atomic operation or a barrier that may let another thread
+/// see the earlier writes of this one.
+bool isRelease(const llvm::Instruction &I);
+
 } // namespace ckpt
 
 #endif

@@ -54,20 +54,7 @@ LogBuilder::LogBuilder(Instruction *Before) : IRBuilder<>(Before) {
   SetNoSanitizeMetadata();
 }
 
-Value *LogBuilder::field(size_t Offset) {
-  Module &M = *GetInsertBlock()->getModule();
-  constexpr const char *Name = CKPT_LOG_SYMBOL;
-  GlobalVariable *Log = M.getNamedGlobal(Name);
-  if (!Log) {
-    Log = new GlobalVariable(M, ArrayType::get(getInt8Ty(), sizeof(abi::Log)),
-                             /*isConstant=*/false, GlobalValue::ExternalLinkage,
-                             nullptr, Name, nullptr,
-                             GlobalValue::InitialExecTLSModel);
-    Log->setAlignment(Align::Of<abi::Log>());
-  }
-  return CreateConstInBoundsGEP1_64(getInt8Ty(), CreateThreadLocalAddress(Log),
-                                    Offset);
-}
+Value *LogBuilder::field(size_t Offset) { return rt::logField(*this, Offset); }
 
 Function *createHelper(Module &M, const Twine &Name, FunctionType *T) {
   Function *F = Function::createWithDefaultAttr(T, GlobalValue::InternalLinkage,

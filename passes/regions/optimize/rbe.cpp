@@ -65,6 +65,13 @@ private:
     return isCoveredElseRemember(B) ? "covered" : "";
   }
 
+  /// A longjmp out of a region rolls it back.
+  static bool mayJumpOut(const Instruction &I) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    return Call && !Call->isInlineAsm() && !rt::isRuntimeCall(I) &&
+           rt::mayUseLog(I) && !Call->willReturn();
+  }
+
   void findBackupsBeforeRollbacks() {
     // The caller of an instrumented clone may roll back, and longjmp takes
     // edges that the CFG does not show.
@@ -73,7 +80,7 @@ private:
       return;
     SmallVector<Instruction *> Worklist;
     for (Instruction &I : instructions(F))
-      if (rt::isRollback(I))
+      if (rt::isRollback(I) || (Regions.depthAt(I) > 0 && mayJumpOut(I)))
         Worklist.push_back(&I);
     while (!Worklist.empty()) {
       Instruction *I = Worklist.pop_back_val();

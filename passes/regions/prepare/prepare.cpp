@@ -48,11 +48,13 @@ static void foldVerdicts(Module &M) {
   }
 }
 
-/// A longjmp runs no code on its way, so it is checked where it lands.
-static void checkLongjmps(Module &M) {
+/// A longjmp runs no code on its way, so the regions that it leaves are rolled
+/// back where it lands.
+static void catchLongjmps(Module &M) {
   for (StringRef Name : {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"})
     for (CallBase *Call : callsTo(M, Name)) {
-      if (!isa<CallInst>(Call) || !Call->getType()->isIntegerTy())
+      if (!isa<CallInst>(Call) || !Call->getType()->isIntegerTy() ||
+          Call->arg_empty())
         continue;
       IRBuilder<> B(Call);
       Value *Token = rt::BeforeSetjmp.call(B);
@@ -60,7 +62,7 @@ static void checkLongjmps(Module &M) {
       Value *Landed = B.CreateIsNotNull(Call);
       B.SetInsertPoint(
           SplitBlockAndInsertIfThen(Landed, B.GetInsertPoint(), false));
-      rt::AfterLongjmp.call(B, {Token});
+      rt::AfterLongjmp.call(B, {Token, Call->getArgOperand(0)});
     }
 }
 
@@ -116,7 +118,7 @@ PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &) {
 
   markSourceReads(M);
   foldVerdicts(M);
-  checkLongjmps(M);
+  catchLongjmps(M);
   keepAllocatorsApart(M);
   lowerGlobalAnnotations(M);
   Locals All(M, WithMarkers);

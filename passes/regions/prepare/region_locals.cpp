@@ -16,9 +16,16 @@ namespace ckpt {
 FunctionLocals::FunctionLocals(Function &F, const Locals &All,
                                const PreservedLocals &Preserved)
     : All(All), Preserved(Preserved), DT(F) {
+  // Only the log can restore a variable at the landing of a longjmp.
+  const bool CallsSetjmp = F.callsFunctionThatReturnsTwice();
+  auto NeedsLog = [&](AllocaInst *Alloca) {
+    const Local *L = CallsSetjmp ? All.find(Alloca) : nullptr;
+    return L && !L->Variables.empty() && !Preserved.contains(Alloca);
+  };
   for (Instruction &I : F.getEntryBlock())
     if (auto *Alloca = dyn_cast<AllocaInst>(&I);
-        Alloca && Alloca->isStaticAlloca() && isAllocaPromotable(Alloca))
+        Alloca && Alloca->isStaticAlloca() && isAllocaPromotable(Alloca) &&
+        !NeedsLog(Alloca))
       Scalars.insert(Alloca);
 }
 

@@ -7,6 +7,7 @@
 #include "Inputs/undo.h"
 
 #include <complex>
+#include <fstream>
 #include <iomanip>
 #include <iterator>
 #include <locale>
@@ -141,6 +142,22 @@ void failures() {
   });
 }
 
+/// The file is longer than a stream's buffer.
+void fileInput() {
+  ifstream file("/proc/self/exe", ios::binary);
+  string line, before(20000, 0), after(20000, 0);
+  file.seekg(100);
+  start_ckpt();
+  getline(file, line, 'x');
+  file.seekg(100).read(before.data(), 20000).unget();
+  CHECK(file.seekg(0, ios::end).get() == EOF && file.eof());
+  try_commit(false);
+  CHECK(file.tellg() == 100 && line.empty() && before == after);
+  CHECK(file.read(after.data(), 20000) && before != after);
+  file.seekg(100).read(before.data(), 20000);
+  CHECK(before == after);
+}
+
 } // namespace
 
 int main() {
@@ -150,4 +167,5 @@ int main() {
   ownership();
   locales();
   failures();
+  fileInput();
 }

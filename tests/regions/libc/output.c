@@ -65,8 +65,8 @@ int main(int argc, char **argv) {
   EXPECT_ABORT(fprintf(file, "%d", argc));
   // CHECK-NEXT: {{.*}} 'write' on a file other than stdout or stderr,{{.*}}
   EXPECT_ABORT(write(fileno(file), "x", 1));
-  // CHECK-NEXT: {{.*}} 'fgetc',{{.*}}
-  EXPECT_ABORT(fgetc(file));
+  // CHECK-NEXT: {{.*}} 'fputc' on a file other than stdout or stderr,{{.*}}
+  EXPECT_ABORT(fputc(argc, file));
   // CHECK-NEXT: {{.*}} 'strtok',{{.*}}
   EXPECT_ABORT(strtok(argv[0], "?"));
   // CHECK-NEXT: {{.*}} 'strerror' on an unknown error number,{{.*}}

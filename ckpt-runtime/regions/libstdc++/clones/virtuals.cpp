@@ -57,3 +57,21 @@ CKPT_OUTPUT(_ZN9__gnu_cxx18stdio_sync_filebufIcSt11char_traitsIcEE, PKc, i)
 CKPT_OUTPUT(_ZN9__gnu_cxx18stdio_sync_filebufIwSt11char_traitsIwEE, PKw, j)
 CKPT_OUTPUT(_ZNSt13basic_filebufIcSt11char_traitsIcEE, PKc, i)
 CKPT_OUTPUT(_ZNSt13basic_filebufIwSt11char_traitsIwEE, PKw, j)
+
+// Input through a file buffer. A position is passed and returned as two words.
+struct Position {
+  long offset, state;
+};
+CKPT_VIRTUAL(int, _ZNSt13basic_filebufIcSt11char_traitsIcEE9underflowEv, P)
+CKPT_VIRTUAL(long, _ZNSt13basic_filebufIcSt11char_traitsIcEE9showmanycEv, P)
+CKPT_VIRTUAL(int, _ZNSt13basic_filebufIcSt11char_traitsIcEE9pbackfailEi, P, int)
+CKPT_VIRTUAL(long, _ZNSt13basic_filebufIcSt11char_traitsIcEE6xsgetnEPcl, P, P,
+             long)
+CKPT_VIRTUAL(
+    Position,
+    _ZNSt13basic_filebufIcSt11char_traitsIcEE7seekoffElSt12_Ios_SeekdirSt13_Ios_Openmode,
+    P, long, int, int)
+CKPT_VIRTUAL(
+    Position,
+    _ZNSt13basic_filebufIcSt11char_traitsIcEE7seekposESt4fposI11__mbstate_tESt13_Ios_Openmode,
+    P, Position, int)

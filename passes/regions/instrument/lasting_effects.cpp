@@ -1,4 +1,4 @@
-#include "regions/instrument/destructors.h"
+#include "regions/instrument/lasting_effects.h"
 
 #include "regions/backup.h"
 #include "regions/instrument/writes.h"
@@ -45,32 +45,14 @@ static bool canSkip(const Instruction &I) {
          });
 }
 
-/// Tests abi::Observed, which is set throughout a trial.
-static Value *isObserved(IRBuilderBase &B) {
-  Module &M = *B.GetInsertBlock()->getModule();
-  auto *Log = M.getOrInsertGlobal(CKPT_LOG_SYMBOL, B.getInt8Ty(), [&] {
-    auto *Declared = new GlobalVariable(
-        M, ArrayType::get(B.getInt8Ty(), sizeof(abi::Log)),
-        /*isConstant=*/false, GlobalValue::ExternalLinkage, nullptr,
-        CKPT_LOG_SYMBOL, nullptr, GlobalValue::InitialExecTLSModel);
-    Declared->setAlignment(Align::Of<abi::Log>());
-    return Declared;
-  });
-  LoadInst *State =
-      B.CreateLoad(B.getInt64Ty(),
-                   B.CreateConstInBoundsGEP1_64(B.getInt8Ty(),
-                                                B.CreateThreadLocalAddress(Log),
-                                                offsetof(abi::Log, state)));
-  State->setNoSanitizeMetadata();
-  return B.CreateIsNotNull(B.CreateAnd(State, abi::Observed));
-}
-
 void guardLastingEffect(Instruction &I, const EffectsTable &Table) {
-  if (!isClone(*I.getFunction()) || !hasLastingEffect(I, Table))
+  // Only clones run on trial, but any call may synchronise with a team.
+  if (!(isClone(*I.getFunction()) || isa<CallBase>(I)) ||
+      !hasLastingEffect(I, Table))
     return;
   IRBuilder<> B(&I);
   B.SetInsertPoint(SplitBlockAndInsertIfThen(
-      isObserved(B), &I, /*Unreachable=*/false,
+      rt::isObserved(B), &I, /*Unreachable=*/false,
       MDBuilder(I.getContext()).createUnlikelyBranchWeights()));
   Value *Skips = rt::LastingEffect.call(B, {B.getInt32(canSkip(I))});
   if (!canSkip(I))
