@@ -3,8 +3,8 @@ set(bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 ckpt_add_program(${bin}/range_rollback range_rollback.cpp)
 ckpt_lint_only(ckpt_range_rollback_lint range_rollback.cpp)
 
-# growth and real-programs build these themselves.
-ckpt_lint_only(ckpt_growth_lint growth.cpp)
+# The scripts of the same names build these themselves.
+ckpt_lint_only(ckpt_scripted_lint growth.cpp histories.cpp)
 file(GLOB programs CONFIGURE_DEPENDS programs/*.c programs/*.cpp)
 ckpt_lint_only(ckpt_real_programs_lint ${programs})
 set_source_files_properties(programs/json.cpp PROPERTIES COMPILE_OPTIONS
