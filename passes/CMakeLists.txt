@@ -36,6 +36,21 @@ target_precompile_headers(CkptPasses PRIVATE
   <llvm/IR/Module.h>
   <llvm/Transforms/Utils/BasicBlockUtils.h>)
 
+# Instantiating LLVM's templates is most of the rest. This shares that work too, but
+# makes a rebuild after a small change slower.
+option(CKPT_UNITY_PASSES "Compile each folder of the passes as one file" OFF)
+if(CKPT_UNITY_PASSES)
+  set_target_properties(CkptPasses PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
+    UNITY_BUILD_CODE_AFTER_INCLUDE "#undef DEBUG_TYPE")
+  get_target_property(sources CkptPasses SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    string(MD5 hash "${folder}")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP "${name}_${hash}")
+  endforeach()
+endif()
+
 # A library that refers to Clang's symbols does not load in opt or in a linker. So
 # this one is apart, and takes those symbols from the Clang that loads it.
 if(NOT EXISTS ${LLVM_INCLUDE_DIR}/clang/AST/ASTContext.h)
