@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -142,6 +143,22 @@ Difference Comparison::ofEndings(const UndisturbedRun &Expected,
         Got.pop_back();
     }
     return judgeMissing(Name, Rest, Got, Whole, Expected.Saves);
+  });
+}
+
+Difference Comparison::ofAdditions(const Outcome &Expected,
+                                   const Restart &Actual,
+                                   const Outcome &Opening) const {
+  return compare(Expected, Actual, [&](StringRef Name, Stream S) -> Difference {
+    StringSet<> Allowed;
+    for (StringRef Line : linesOf(Opening.*S))
+      Allowed.insert(shapeOf(Line));
+    Lines Added = linesOf(Actual.*S);
+    subtract(Added, linesOf(Expected.*S));
+    for (StringRef Line : Added)
+      if (!Allowed.contains(shapeOf(Line)))
+        return contrast(Name, "(no such line)", Line);
+    return std::nullopt;
   });
 }
 

@@ -25,9 +25,14 @@ public:
                     bool InAnyOrder) const;
 
   /// Compares a restart with the rest of an undisturbed run. The restart may
-  /// first print lines of its own, and may skip those that report its save.
+  /// add lines of its own, and may skip those that report its save.
   Difference ofEndings(const UndisturbedRun &Expected,
                        const Restart &Actual) const;
+
+  /// Finds a line that only the restart has printed, unless its \p Opening has
+  /// one of that shape, as it would a line that says that it has resumed.
+  Difference ofAdditions(const Outcome &Expected, const Restart &Actual,
+                         const Outcome &Opening) const;
 
 private:
   using Lines = std::vector<llvm::StringRef>;

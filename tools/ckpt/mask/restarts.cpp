@@ -112,4 +112,13 @@ Expected<Restart> Restarts::restartAfter(uint64_t Saves, StringRef Mask) {
   return Result;
 }
 
+Expected<Outcome> Restarts::openingAfter(uint64_t Saves) {
+  Outcome Result;
+  if (Error Problem = runAfresh("", Saves, Result))
+    return Problem;
+  if (Error Problem = run("", 1, Result))
+    return Problem;
+  return Result;
+}
+
 } // namespace ckpt::tool

@@ -39,6 +39,9 @@ public:
   /// empty, and runs it again with the dropped elements poisoned.
   llvm::Expected<Restart> restartAfter(uint64_t Saves, llvm::StringRef Mask);
 
+  /// Runs such a restart, with no mask, only as far as its own first save.
+  llvm::Expected<Outcome> openingAfter(uint64_t Saves);
+
   /// Returns an error that ends with the last run's last words.
   llvm::Error failure(const llvm::Twine &What) const;
 

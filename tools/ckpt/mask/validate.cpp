@@ -60,7 +60,7 @@ public:
 
 private:
   /// These return the difference that they find, if any.
-  Expected<Difference> checkRestart(const Restart &Full);
+  Expected<Difference> checkRestart(uint64_t Save, const Restart &Full);
   Expected<Difference> checkMask(uint64_t Save, const Restart &Full,
                                  const Restart &Masked);
   Error checkAfter(uint64_t Save);
@@ -80,11 +80,19 @@ static Error noise(StringRef Runs, StringRef Found) {
       " disagree (--ignore passes over lines that vary): " + Found);
 }
 
-Expected<Difference> Validator::checkRestart(const Restart &Full) {
+Expected<Difference> Validator::checkRestart(uint64_t Save,
+                                             const Restart &Full) {
   Difference Found = Compare.ofEndings(Undisturbed, Full);
   if (!Found && !Full.HasRestored)
     return Program.failure("the second run did not restore what the first had "
                            "saved, or hid its standard error");
+  // It takes another run to tell a greeting from a later complaint.
+  if (!Found && Compare.ofAdditions(Undisturbed, Full, /*Opening=*/{})) {
+    Expected<Outcome> Opening = Program.openingAfter(Save);
+    if (!Opening)
+      return Opening.takeError();
+    Found = Compare.ofAdditions(Undisturbed, Full, *Opening);
+  }
   if (!Found || LacksState)
     return Found;
   Expected<UndisturbedRun> Again = Program.runUndisturbed();
@@ -112,7 +120,7 @@ Error Validator::checkAfter(uint64_t Save) {
   Expected<Restart> Full = Program.restartAfter(Save, "");
   if (!Full)
     return Full.takeError();
-  Expected<Difference> Found = checkRestart(*Full);
+  Expected<Difference> Found = checkRestart(Save, *Full);
   if (!Found)
     return Found.takeError();
   LacksState |= Found->has_value();

@@ -50,6 +50,8 @@ int main(int argc, char **argv) {
     printf("rounds %d\n", rounds);
   if (!strcmp(quirk, "verdict"))
     puts(rounds == 5 ? "right" : "wrong");
+  if (!strcmp(quirk, "complaint") && rounds != 5)
+    fputs("rounds were lost\n", stderr);
   if (!strcmp(quirk, "noisy"))
     printf("process %d\n", getpid());
   FILE *file = strcmp(quirk, "file") ? stdout : fopen("result", "w");
