@@ -234,9 +234,10 @@ CKPT_EXPORT int ckpt_close(ckpt_store *store) {
     return CKPT_OK;
   if (rt::Lock guard(listMutex); !*linkTo(store))
     return report(__func__, error(CKPT_ERROR_USAGE, "the store is not open"));
-  // A store whose ranks can no longer act together closes on each alone.
+  // A rank that gives up must not wait for the others, unless they have a save
+  // to finish. If they can no longer act together, each closes alone even then.
   Status allowed = checkNoRegion();
-  if (!store->isInherited())
+  if (!store->isInherited() && store->closesTogether())
     if (Status agreed = store->group.enter(__func__, allowed);
         !store->group.isBroken())
       allowed = agreed;

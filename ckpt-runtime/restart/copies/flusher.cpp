@@ -50,7 +50,7 @@ void Flusher::conclude(Job job) {
 }
 
 Status Flusher::advance(Until until) {
-  while (running || waiting) {
+  while (hasWork()) {
     if (running) {
       bool isBusy = until == Until::Started && thread.isBusy();
       CKPT_TRY(group.spread(isBusy));

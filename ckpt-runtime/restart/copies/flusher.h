@@ -22,6 +22,8 @@ public:
   /// Collectively opens the directory, and raises \p generation past its files.
   Status open(const char *path, int64_t &generation);
   bool isOn() const { return isOpen; }
+  /// Whether a flush has yet to be concluded. All ranks give the same answer.
+  bool hasWork() const { return running || waiting; }
   Directory &directory() { return target; }
 
   /// Makes a version the next to be flushed.

@@ -109,10 +109,7 @@ Status Store::setFlushDirectory(const char *directory) {
 Status Store::close() {
   if (isInherited())
     return {};
-  // After MPI_Finalize, a store that has nothing left to do can still close.
-  Status status;
-  if (!group.isBroken() || background.isPending)
-    status = wait();
+  Status status = wait();
   notify(Event::Close);
   group.release();
   return status;

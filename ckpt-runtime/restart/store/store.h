@@ -34,6 +34,10 @@ public:
                ckpt_type *type);
   Status listVersions(int64_t *numbers, size_t capacity, int &count);
   Status reject(int64_t version);
+  /// Whether close() must talk to the other ranks. They all give one answer.
+  bool closesTogether() {
+    return background.isPending || history.flushes().hasWork();
+  }
   Status close();
 
   /// Waits for this rank's threads, and warns if they failed.

@@ -6,6 +6,7 @@
 
 #include <condition_variable>
 #include <functional>
+#include <future>
 #include <map>
 #include <thread>
 
@@ -257,9 +258,19 @@ TEST_F(Group, DifferentCallsFailAllAndHangNone) {
       EXPECT_FAILS((rank.index == 1 ? odd : ckpt_save)(rank.store, 1),
                    CKPT_ERROR_USAGE, "different calls");
     });
-  runJob(2, [](Rank &rank) {
-    if (rank.index == 0)
-      EXPECT_FAILS(rank.save(1), CKPT_ERROR_USAGE, "different calls");
+}
+
+TEST_F(Group, ARankWithNoSaveToFinishClosesWithoutTheOthers) {
+  std::promise<void> closed;
+  runJob(2, [&](Rank &rank) {
+    EXPECT_EQ(rank.save(1), CKPT_OK);
+    if (rank.index == 0) {
+      EXPECT_EQ(ckpt_close(std::exchange(rank.store, nullptr)), CKPT_OK);
+      closed.set_value();
+    } else {
+      EXPECT_EQ(closed.get_future().wait_for(std::chrono::seconds(10)),
+                std::future_status::ready);
+    }
   });
 }
 
