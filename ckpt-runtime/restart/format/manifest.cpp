@@ -11,7 +11,18 @@ uint64_t Manifest::storedBytes() const {
   return total;
 }
 
+FileKind Manifest::kind() const {
+  bool hasPadding = variables.findIf(
+      [](const StoredVariable &variable) { return !variable.padding.empty(); });
+  return {VersionFile.magic,
+          hasPadding        ? 3u
+          : outputs.empty() ? 1u
+                            : 2u,
+          VersionFile.name};
+}
+
 Vector<char> Manifest::encode() const {
+  const uint64_t formatUsed = kind().format;
   Encoder out;
   out.number(files.size());
   for (VersionId file : files) {
@@ -29,6 +40,10 @@ Vector<char> Manifest::encode() const {
     out.runs(variable.unchanged);
     if (!variable.unchanged.empty())
       out.hash(variable.unchangedHash);
+    if (formatUsed >= 3)
+      out.runs(variable.padding);
+    if (!variable.padding.empty())
+      out.hash(variable.paddingHash);
     for (const Block &block : variable.blocks) {
       out.number(block.file);
       out.number(block.offset);
@@ -36,7 +51,7 @@ Vector<char> Manifest::encode() const {
       out.hash(block.hash);
     }
   }
-  if (kind().format >= 2)
+  if (formatUsed >= 2)
     out.number(outputs.size());
   for (const StoredOutput &output : outputs) {
     out.name(output.name);
@@ -46,7 +61,8 @@ Vector<char> Manifest::encode() const {
   return std::move(out.bytes);
 }
 
-static StoredVariable decodeVariable(Decoder &in, const Manifest &manifest) {
+static StoredVariable decodeVariable(Decoder &in, const Manifest &manifest,
+                                     uint64_t formatFound) {
   StoredVariable variable;
   in.variable(variable);
   variable.stored = in.runs(variable.count);
@@ -56,6 +72,10 @@ static StoredVariable decodeVariable(Decoder &in, const Manifest &manifest) {
     in.require(variable.stored.unitedWith(variable.unchanged).elements() ==
                variable.stored.elements() + variable.unchanged.elements());
   }
+  if (formatFound >= 3)
+    variable.padding = in.runs(variable.count);
+  if (!variable.padding.empty())
+    variable.paddingHash = in.hash();
   for (uint64_t left = variable.storedBytes(); left > 0 && in.ok();) {
     uint64_t size = std::min(left, manifest.blockSize);
     Block &block = variable.blocks.push({});
@@ -91,7 +111,7 @@ Status Manifest::read(const File &file, VersionId expected) {
 
   uint64_t bytes = 0;
   for (uint64_t left = in.length(1); left > 0 && in.ok(); --left) {
-    StoredVariable variable = decodeVariable(in, *this);
+    StoredVariable variable = decodeVariable(in, *this, formatFound);
     bytes += variable.bytes();
     in.require(bytes <= MaxBytes);
     in.require(variables.empty() ||

@@ -7,7 +7,7 @@
 
 namespace ckpt::restart {
 
-constexpr FileKind VersionFile = {"CKPTSAVE", 2, "restart file"};
+constexpr FileKind VersionFile = {"CKPTSAVE", 3, "restart file"};
 
 constexpr size_t MinBlockSize = 4 << 10, MaxBlockSize = 4 << 20;
 /// How many older files one version may take blocks from.
@@ -22,12 +22,16 @@ struct Block {
   uint32_t file; ///< An index into Manifest::files.
 };
 
-/// Elements in neither set of runs were dropped by a mask.
+/// Elements that are neither stored nor unchanged were dropped by a mask.
 struct StoredVariable : Variable {
   Runs stored;
   /// These elements were left out because they held their initial values.
   Runs unchanged;
   Hash unchangedHash;
+  /// These dropped elements held their initial values. The mask's trace did not
+  /// need them, but a longer run may.
+  Runs padding;
+  Hash paddingHash;
   /// The stored elements, packed together and then cut up.
   Vector<Block> blocks;
 
@@ -63,9 +67,7 @@ struct Manifest {
   uint64_t storedBytes() const;
 
   /// Returns the oldest format that can hold this, which older releases read.
-  FileKind kind() const {
-    return {VersionFile.magic, outputs.empty() ? 1u : 2u, VersionFile.name};
-  }
+  FileKind kind() const;
   Vector<char> encode() const;
   /// Reads the manifest of \p file, whose name says that it is \p expected.
   Status read(const File &file, VersionId expected);

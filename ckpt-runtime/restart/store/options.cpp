@@ -62,8 +62,10 @@ Status parseNumber(const char *name, const String &text, int64_t &value) {
   errno = 0;
   value = std::strtoll(text.c_str(), &rest, 10);
   if (*rest || errno)
-    return error(CKPT_ERROR_USAGE, "CKPT_%s must be a number, not '%s'", name,
-                 text.c_str());
+    return error(
+        CKPT_ERROR_USAGE,
+        "CKPT_%s must be a number, not '%s' (give no fraction or unit)", name,
+        text.c_str());
   return {};
 }
 

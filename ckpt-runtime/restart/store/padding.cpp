@@ -6,19 +6,27 @@
 
 namespace ckpt::restart {
 
-Status Padding::remember(Memory memory, ckpt_type type, Runs runs) {
+Status Padding::assumeZero(ckpt_type type, Runs runs) {
+  // A new mapping is zero, and its pages are not allocated until written.
   Buffer fresh;
   CKPT_TRY(fresh.reserve(runs.elements() * sizeOf(type)));
-  char *next = fresh.data();
-  CKPT_TRY(forEachPiece(memory, runs, type, [&](Run piece, const char *now) {
-    // A new mapping is zero, and its pages are not allocated until written.
-    size_t size = piece.count * sizeOf(type);
-    if (std::memcmp(next, now, size) != 0)
-      std::memcpy(next, now, size);
-    next += size;
-  }));
   known = std::move(runs);
   values = std::move(fresh);
+  return {};
+}
+
+Status Padding::remember(Memory memory, ckpt_type type, Runs runs) {
+  Padding fresh;
+  CKPT_TRY(fresh.assumeZero(type, std::move(runs)));
+  char *next = fresh.values.data();
+  CKPT_TRY(
+      forEachPiece(memory, fresh.known, type, [&](Run piece, const char *now) {
+        size_t size = piece.count * sizeOf(type);
+        if (std::memcmp(next, now, size) != 0)
+          std::memcpy(next, now, size);
+        next += size;
+      }));
+  *this = std::move(fresh);
   return {};
 }
 

@@ -15,6 +15,8 @@ class Padding {
 public:
   /// Takes the present values of \p runs as their initial ones.
   Status remember(Memory memory, ckpt_type type, Runs runs);
+  /// Takes the initial values of \p runs to be zero.
+  Status assumeZero(ckpt_type type, Runs runs);
   const Runs &elements() const { return known; }
 
   Status findChanged(Memory memory, ckpt_type type, Runs &changed) const;

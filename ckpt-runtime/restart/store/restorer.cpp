@@ -175,11 +175,28 @@ static Status resetUnchanged(const Protected &variable,
   return {};
 }
 
+/// A difference is no error, since padding is often memory that is never
+/// initialised, and never read.
+static Status comparePadding(const Protected &variable,
+                             const StoredVariable &saved) {
+  Hash hash;
+  CKPT_TRY(Cursor(variable.memory, saved.padding, saved.type).digest(hash));
+  if (hash != saved.paddingHash)
+    warn("a mask dropped %" PRIu64 " elements of '%s' that were as "
+         "initialised, but this run initialised them differently; its "
+         "results are wrong if it reads them",
+         saved.padding.elements(), saved.name.c_str());
+  return {};
+}
+
 Status Restorer::overwrite(ProtectedSet &variables, const Options &options) {
   // Variables may overlap, so padding and poison come before any stored
   // element.
   for (const Protected &variable : variables)
     CKPT_TRY(variable.padding.reset(variable.memory, variable.type));
+  for (const Protected &variable : variables)
+    CKPT_TRY(comparePadding(variable, *findByName(reader.manifest.variables,
+                                                  variable.name.view())));
   if (options.poison)
     for (Protected &variable : variables) {
       CKPT_TRY(poison(variable, *findByName(reader.manifest.variables,

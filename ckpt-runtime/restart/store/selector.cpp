@@ -116,8 +116,7 @@ Status Selector::rememberPadding(ProtectedSet &variables,
 
 /// Sets \p leavesTrace if the padding has changed in a way that no trace saw.
 Status Selector::addChangedPadding(const Protected &source,
-                                   const MaskedVariable &traced,
-                                   int64_t generation, Runs &stored,
+                                   const MaskedVariable &traced, Runs &stored,
                                    bool &leavesTrace) {
   const Runs padding = traced.padding();
   const bool hasInitialValues = padding == source.padding.elements();
@@ -129,21 +128,30 @@ Status Selector::addChangedPadding(const Protected &source,
   Hash hash;
   CKPT_TRY(Cursor(source.memory, padding, source.type).digest(hash));
   leavesTrace = hash != traced.paddingHash;
-  // If no restore has shown the initial values, the trace's stand in.
-  if (!hasInitialValues && !leavesTrace)
-    return {};
-  if (!traced.knowsScratch) {
-    uint64_t trusted = traced.saves / std::max<uint64_t>(traced.executions, 1);
-    warnOnce(format("the mask is of format 1, which cannot tell scratch from "
-                    "elements that its trace never reached, so after save "
-                    "%" PRIu64 " it drops only what has not changed. Another "
-                    "traced run will bring it up to date",
-                    trusted));
-    if (uint64_t(generation) <= trusted)
-      return {};
+  // A run that starts without a restore may initialise what a restart does not,
+  // so the trace's values cannot stand in for the initial ones, except for
+  // zeros.
+  if (!hasInitialValues && !leavesTrace) {
+    Padding zeros;
+    CKPT_TRY(zeros.assumeZero(source.type, padding));
+    CKPT_TRY(zeros.findChanged(source.memory, source.type, changed));
   }
+  if (!traced.knowsScratch)
+    warnOnce("the mask is of format 1, which cannot tell scratch from elements "
+             "that its trace never reached, so it drops only what is still as "
+             "initialised. Another traced run will bring it up to date");
   stored = stored.unitedWith(changed);
   return {};
+}
+
+/// Lets a restore check that it has the initial values that the save relied on.
+static Status notePadding(const Protected &source, const MaskedVariable &traced,
+                          StoredVariable &variable) {
+  variable.padding = traced.critical.unitedWith(traced.scratch)
+                         .unitedWith(variable.stored)
+                         .complement(source.count);
+  return Cursor(source.memory, variable.padding, source.type)
+      .digest(variable.paddingHash);
 }
 
 Status Selector::applyMask(const ProtectedSet &variables, const Mask &mask,
@@ -156,8 +164,8 @@ Status Selector::applyMask(const ProtectedSet &variables, const Mask &mask,
     Runs &stored = manifest.variables[index].stored;
     stored = options.zeroDerivative ? traced.nonzero : traced.critical;
     bool leavesTrace = false;
-    CKPT_TRY(addChangedPadding(variables[index], traced,
-                               manifest.id().generation, stored, leavesTrace));
+    CKPT_TRY(addChangedPadding(variables[index], traced, stored, leavesTrace));
+    CKPT_TRY(notePadding(variables[index], traced, manifest.variables[index]));
     if (leavesTrace && !outgrown)
       outgrown = &variables[index];
   }

@@ -27,8 +27,8 @@ private:
   Status findMask(const ProtectedSet &variables, const String &path,
                   const Mask *&mask);
   Status addChangedPadding(const Protected &source,
-                           const MaskedVariable &traced, int64_t generation,
-                           Runs &stored, bool &leavesTrace);
+                           const MaskedVariable &traced, Runs &stored,
+                           bool &leavesTrace);
   Status applyMask(const ProtectedSet &variables, const Mask &mask,
                    const Options &options, Manifest &manifest);
   void warnOnce(const String &text);

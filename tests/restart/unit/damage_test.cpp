@@ -189,9 +189,9 @@ TEST_F(Damage, AFifoInAFilesPlaceIsAnErrorNotAHang) {
 
 TEST_F(Damage, ANewerFormatIsNeitherPassedOverNorOverwritten) {
   saveTwo();
-  forgeHeader(newer, [](Header &header) { header.format = 3; });
-  expectRefusal(CKPT_ERROR_FORMAT, "v2.ckpt' is a restart file of format 3");
-  EXPECT_FAILS(ckpt_save(store, 3), CKPT_ERROR_FORMAT, "format 3");
+  forgeHeader(newer, [](Header &header) { header.format = 99; });
+  expectRefusal(CKPT_ERROR_FORMAT, "v2.ckpt' is a restart file of format 99");
+  EXPECT_FAILS(ckpt_save(store, 3), CKPT_ERROR_FORMAT, "format 99");
   EXPECT_EQ(files().size(), 2u);
 }
 

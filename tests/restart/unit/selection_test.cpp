@@ -138,11 +138,12 @@ TEST_F(Selection, PaddingIsKeptOnceItHasChanged) {
   data[3] = expected[3] = 3;
   for (int64_t version : {1, 2}) {
     save(version);
-    ASSERT_OK(initialise(6));
+    EXPECT_EQ(warningsOf([&] { ASSERT_OK(initialise(6)); }), "");
     EXPECT_EQ(data, expected);
   }
-  // The rest was left out.
-  ASSERT_OK(initialise(6, 2));
+  // The rest was left out, which matters if a restart initialises it otherwise.
+  EXPECT_HAS(warningsOf([&] { ASSERT_OK(initialise(6, 2)); }),
+             "4 elements of 'data' that were as initialised, but this run");
   EXPECT_EQ(data[3], 3);
   EXPECT_EQ(data[4], noise(6, 2)[4]);
 }
@@ -156,18 +157,22 @@ TEST_F(Selection, ARestoreInMidRunPutsPaddingBack) {
   EXPECT_EQ(data, noise(3, 1));
 }
 
-TEST_F(Selection, WithNoRestorePaddingMustBeAsItWasTraced) {
+// Such a program may skip its initialisation when it restarts.
+TEST_F(Selection, WithNoRestoreOnlyPaddingThatWasTracedAsZeroIsDropped) {
   Mask mask = maskOf("data", "#__");
-  useMask(mask);
-  saveAndRestart(3);
-  EXPECT_EQ(data, (Numbers{1, 2, 3}));
-
-  const int64_t traced[] = {2, 3};
+  const int64_t traced[] = {2, 0};
   const Hash chain[] = {{}, hashOf(traced, sizeof traced)};
   mask.variables[0].paddingHash = hashOf(chain, sizeof chain);
   useMask(mask);
-  saveAndRestart(3);
-  EXPECT_EQ(data, (Numbers{1, 0, 0}));
+  for (int64_t second : {2, 5}) {
+    start(3);
+    data = {1, second, 0};
+    save(1);
+    start(3);
+    data = {9, 9, 9};
+    restore();
+    EXPECT_EQ(data, (Numbers{1, second, second == 2 ? 9 : 0}));
+  }
 }
 
 TEST_F(Selection, OnlyWhatIsScratchAsAWholeIsDroppedAtAnotherSize) {
