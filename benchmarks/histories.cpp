@@ -39,7 +39,7 @@ private:
   std::vector<double> times;
 };
 
-const int Rounds = RUNNING_ON_VALGRIND ? 12 : 301;
+int rounds() { return RUNNING_ON_VALGRIND ? 12 : 301; }
 
 uint32_t next(uint32_t &seed) {
   return (seed = seed * 1664525 + 1013904223) >> 8;
@@ -103,7 +103,7 @@ void timeSteps(const std::string &name, bool (*step)(void *)) {
   const std::string labels[] = {name + " commit", name + " record",
                                 name + " rollback", name + " undo",
                                 name + " redo"};
-  for (int round = 0; round != Rounds; ++round) {
+  for (int round = 0; round != rounds(); ++round) {
     record.start();
     ckpt_record(history, step, nullptr);
     record.stop(labels[1].c_str());
@@ -142,7 +142,7 @@ void timePreserved() {
   std::vector<Node> nodes(100000);
   Timer timers[4];
   const size_t counts[] = {0, 1, 1000, 100000};
-  for (int round = 0; round != Rounds / 10 + 1; ++round)
+  for (int round = 0; round != rounds() / 10 + 1; ++round)
     for (int i = 0; i != 4; ++i) {
       const std::string label = "preserved " + std::to_string(counts[i]);
       for (size_t node = 0; node != counts[i]; ++node)
@@ -182,7 +182,7 @@ void timeStencil(long side) {
     relax(grids.data(), &grids[size], side);
   };
   Timer region, copies;
-  for (int round = 0; round != Rounds / 10 + 1; ++round) {
+  for (int round = 0; round != rounds() / 10 + 1; ++round) {
     region.start();
     start_ckpt();
     step();
