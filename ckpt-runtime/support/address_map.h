@@ -71,8 +71,7 @@ private:
   /// Returns the slot that has \p address, or else the empty one that it would
   /// take.
   Slot *slotFor(uintptr_t address) const {
-    Slot *slot = &slots[address * 0x9E3779B97F4A7C15 >>
-                        (__builtin_clzll(slots.size()) + 1)];
+    Slot *slot = &slots[address * 0x9E3779B97F4A7C15 >> shift];
     while (slot->address != 0 && slot->address != address)
       slot = next(slot);
     return slot;
@@ -82,6 +81,7 @@ private:
     constexpr size_t MinSlots = 128;
     Array<Slot> old = std::exchange(slots, {});
     slots.assign(std::max(MinSlots, 2 * old.size()), {});
+    shift = __builtin_clzll(slots.size()) + 1;
     for (const Slot &slot : old)
       if (slot.address != 0)
         *slotFor(slot.address) = slot;
@@ -91,6 +91,7 @@ private:
   /// Their number is a power of two.
   Array<Slot> slots;
   size_t count = 0;
+  unsigned shift = 0; ///< Turns a hash into an index.
 };
 
 } // namespace ckpt::rt

@@ -28,13 +28,8 @@ template <class Word> static void swapAs(uintptr_t address, char *other) {
                     other + __builtin_ctzll(mask));
 }
 
-static void swapLine(LineRecord &line) {
+static void swapPartOfLine(LineRecord &line) {
   const uintptr_t address = addressIn(line.header);
-  if (line.mask == UINT64_MAX) {
-    for (size_t at = 0; at != LineSize; at += sizeof(Vector16))
-      swapAs<Vector16>(address + at, line.bytes + at);
-    return;
-  }
   const bool mayWriteAll = address != line.header;
   for (size_t at = 0; at != LineSize; at += 8) {
     const uint64_t mask = line.mask >> at & UINT8_MAX;
@@ -50,12 +45,43 @@ static void swapLine(LineRecord &line) {
   }
 }
 
+template <class Vector>
+[[gnu::always_inline]] static inline void swapLinesAs(Span<LineRecord> lines) {
+  for (LineRecord &line : lines) {
+    if (line.mask != UINT64_MAX) {
+      swapPartOfLine(line);
+      continue;
+    }
+    auto *place = reinterpret_cast<char *>(addressIn(line.header));
+    for (size_t at = 0; at != LineSize; at += sizeof(Vector)) {
+      Vector now, other;
+      __builtin_memcpy(&now, place + at, sizeof now);
+      __builtin_memcpy(&other, line.bytes + at, sizeof other);
+      __builtin_memcpy(place + at, &other, sizeof other);
+      __builtin_memcpy(line.bytes + at, &now, sizeof now);
+    }
+  }
+}
+
+#ifdef __x86_64__
+[[gnu::target("avx2")]] static void swapLinesWithAvx(Span<LineRecord> lines) {
+  swapLinesAs<Vector32>(lines);
+}
+#endif
+
+static void swapLines(Span<LineRecord> lines) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2"))
+    return swapLinesWithAvx(lines);
+#endif
+  swapLinesAs<Vector16>(lines);
+}
+
 static void swapAll(const Changes &changes) {
   for (WordRecord &word : changes.words)
     swapWord(addressIn(word.header), reinterpret_cast<char *>(&word.payload),
              word.header >> abi::TagShift);
-  for (LineRecord &line : changes.lines)
-    swapLine(line);
+  swapLines(changes.lines);
 }
 
 static void swapAround(const PreservedRanges &preserved,
@@ -69,7 +95,7 @@ static void swapAround(const PreservedRanges &preserved,
   for (LineRecord &line : changes.lines)
     if (uintptr_t address = addressIn(line.header);
         !preserved.overlaps({address, address + LineSize}))
-      swapLine(line);
+      swapLines({&line, 1});
     else
       for (size_t at = 0; at != LineSize; at += 8)
         swap(address + at, line.bytes + at, line.mask >> at & UINT8_MAX);

@@ -35,6 +35,7 @@ void PreservedRanges::set(Range range, void (*onFirstOrLast)(bool)) {
   if (range.size() != 0) {
     all.sizes[range.begin] = range.size();
     all.count(range, 1);
+    all.enclosing = wasEmpty ? range : all.enclosing.join(range);
   }
   if (wasEmpty != all.sizes.empty())
     onFirstOrLast(!wasEmpty);

@@ -52,6 +52,9 @@ public:
                     load(countsAt(*page, address)) << (64 - 8 * size) != 0);
   }
 
+  /// Encloses all ranges that there have been since there were none.
+  Range hull() const { return enclosing; }
+
   bool overlaps(Range range) const {
     return range.begin + lengthOfRun(range, false) != range.end;
   }
@@ -88,6 +91,7 @@ private:
 
   static PreservedRanges all;
 
+  Range enclosing;
   AddressMap<size_t> sizes;
   AddressMap<Page> pages;
   Array<Counts> counts;

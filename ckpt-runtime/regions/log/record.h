@@ -48,6 +48,7 @@ template <class T> void store(void *to, T value) {
 }
 
 using Vector16 [[gnu::vector_size(16)]] = uint64_t;
+using Vector32 [[gnu::vector_size(32)]] = uint64_t;
 
 /// Copies from one to two words' worth of bytes.
 template <class Word> void copyEnds(char *to, const char *from, size_t size) {

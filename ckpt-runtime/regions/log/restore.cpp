@@ -27,8 +27,6 @@ template <class Word> void restoreWord(uintptr_t address, const char *old) {
     store(target, load<Word>(old));
 }
 
-using Vector32 [[gnu::vector_size(32)]] = uint64_t;
-
 /// Copies the lines that differ. With each line in one or two registers, that
 /// is about as fast as a plain copy.
 template <class Vector>
@@ -181,10 +179,60 @@ void restoreAroundMutexes(Range range, const char *old) {
                });
 }
 
+/// Returns false only if no word starts a mutex that was free and is locked,
+/// and none named the thread \p self as the owner of a lock.
+[[gnu::always_inline]] inline bool
+mayHaveLockIn(const char *now, const char *old, size_t size, int self) {
+  using Ints [[gnu::vector_size(32)]] = int;
+  Ints any = {}, was, is;
+  for (size_t at = 0; at != size; at += sizeof(Ints)) {
+    __builtin_memcpy(&was, old + at, sizeof was);
+    __builtin_memcpy(&is, now + at, sizeof is);
+    any |= (was == self) | ((was == 0) & (is > 0) & (is < 3));
+  }
+  return any[0] | any[2] | any[4] | any[6];
+}
+
+#ifdef __x86_64__
+[[gnu::target("avx2")]] bool
+mayHaveLockWithAvx(const char *now, const char *old, size_t size, int self) {
+  return mayHaveLockIn(now, old, size, self);
+}
+#endif
+
+bool mayHaveLock(const char *now, const char *old, size_t size) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2"))
+    return mayHaveLockWithAvx(now, old, size, threadId());
+#endif
+  return mayHaveLockIn(now, old, size, threadId());
+}
+
+/// Restores the start of a long range, as far as a quick test rules out locks,
+/// and moves the arguments on to the rest.
+void restoreUpToLock(Range &range, const char *&old) {
+  // A lock may start in one piece and name its owner in the next.
+  constexpr size_t Overlap = LineSize;
+  for (;;) {
+    const uintptr_t first = abi::padToWord(range.begin);
+    if (range.end < first + 4 * Overlap)
+      return;
+    const size_t size = std::min(range.end - first, PageSize) & -LineSize;
+    const auto *now = reinterpret_cast<const char *>(first);
+    const char *was = old + (first - range.begin);
+    if (mayHaveLock(now, was, size))
+      return;
+    const uintptr_t end = (first + size - Overlap) & -LineSize;
+    restoreBytes({range.begin, end}, old);
+    old += end - std::exchange(range.begin, end);
+  }
+}
+
 /// Does as restoreBytes in a program with threads, which may be waiting for the
 /// locks that this thread holds. A read-write lock counts those that wait, so
 /// one that was held before the region and still is must keep its bytes.
 [[gnu::noinline]] void restoreAroundHeldLocks(Range range, const char *old) {
+  restoreUpToLock(range, old);
   constexpr size_t Size = sizeof(pthread_rwlock_t);
   constexpr size_t Writer = offsetof(pthread_rwlock_t, __data.__cur_writer);
   int self = threadId();
@@ -337,10 +385,11 @@ char *restore(char *end, const RangeSet &exempt) {
 static char *restoreWrittenAround(const PreservedRanges &preserved, char *end,
                                   const Hulls &exempt, Range dead) {
   auto isNotLow = outside(exempt.low), isNotHigh = outside(exempt.high);
+  auto isNotNear = outside(preserved.hull());
   for (;;) {
-    end = restoreWords(end, [&](uintptr_t address, size_t size) {
+    end = restoreWords(end, [=, &preserved](uintptr_t address, size_t size) {
       return isNotLow(address, size) && isNotHigh(address, size) &&
-             !preserved.mayHold(address, size);
+             (isNotNear(address, size) || !preserved.mayHold(address, size));
     });
     if (startsRegion(end))
       return end;
