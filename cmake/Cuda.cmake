@@ -82,6 +82,8 @@ if(toolkit_lack)
 else()
   set(CKPT_HAS_GUARD TRUE)
   cmake_path(GET CKPT_CUDART PARENT_PATH CKPT_CUDA_LIBRARIES)
+  execute_process(COMMAND ${CKPT_NVCC} --version OUTPUT_VARIABLE about_nvcc)
+  string(REGEX MATCH "[0-9]+[.][0-9]+[.][0-9]+" CKPT_NVCC_VERSION "${about_nvcc}")
   find_library(CKPT_BOOST_CONTEXT libboost_context.a)
 endif()
 

@@ -1,5 +1,5 @@
 // All that the passes know about libckpt_gpu. Compiled objects depend on this,
-// so it may gain entries but never change one.
+// so a change must raise KernelVersion.
 #ifndef CKPT_GPU_ABI_H
 #define CKPT_GPU_ABI_H
 
@@ -9,7 +9,12 @@
 namespace ckpt::gpu::abi {
 
 /// How elements are compared when there is a tolerance.
-enum class Element : uint32_t { Bits, Float, Double };
+enum class Element : uint32_t { Bits, Float, Double, Half, BFloat16 };
+
+/// Returns the size in bytes of a floating-point element.
+constexpr uint64_t sizeOf(Element element) {
+  return element == Element::Double ? 8 : element == Element::Float ? 4 : 2;
+}
 
 /// An Output with this count covers all of the allocation that its pointer lies
 /// in.
@@ -31,41 +36,49 @@ struct Output {
 struct PointerSlot {
   uint32_t argument;
   uint32_t offset;
-  /// Not zero if the kernel may write through it. It must then be null or lie
-  /// in an output.
-  uint32_t isWritten;
+  /// How the kernel may write through it. The size is zero if it only reads.
+  uint32_t elementSize;
+  Element element;
+  const char *name;
 };
 
-/// A launch under `#pragma redundant`.
-struct Launch {
-  const void *kernel; ///< As cudaLaunchKernel takes it.
-  const char *name;
-  const char *file;
-  uint32_t line;
+struct Kernel;
 
+/// A launch under `#pragma redundant` or a plan.
+struct Launch {
+  // The kernel's stub, or the runtime's replacement for a CUDA call, fills in
+  // this part.
+  const Kernel *kernel;
   uint32_t grid[3], block[3];
   uint64_t sharedBytes;
   void *stream;
   void **arguments;
-  const uint64_t *argumentSizes;
-  uint64_t argumentCount;
+  /// An array of cudaLaunchAttribute.
+  void *attributes;
+  uint64_t attributeCount;
 
-  const Output *outputs;
-  uint64_t outputCount;
-  const PointerSlot *slots;
-  uint64_t slotCount;
-  /// Not zero if the kernel reaches its outputs only through `slots`, and does
-  /// the same wherever they are. Its replicas may then run on copies.
-  uint32_t canRedirect;
-
-  uint32_t isTmr;
+  // The pragma or the plan fills in the rest.
+  const char *file;
+  uint32_t line, isTmr;
   int64_t maxRetries;
   double tolerance; ///< Zero compares bits.
+  const Output *outputs;
+  uint64_t outputCount;
+  const Output *inputs;
+  uint64_t inputCount;
+  /// If this is not zero, each written slot that no output starts at stands for
+  /// its whole allocation. Otherwise it must lie in an output.
+  uint32_t infersOutputs;
+  /// Not zero if the clauses let replicas run on copies of the outputs.
+  uint32_t canRedirect;
+};
 
-  /// The __device__ variables that the kernel writes. They are outputs too,
-  /// since a pragma in another file cannot know of them.
-  const Output *variables;
-  uint64_t variableCount;
+/// What a pragma leaves in __ckpt_gpu_pending for the next launch to take.
+struct Request {
+  /// This is __ckpt_gpu_launch. A stub calls it from here, so that a file with
+  /// no pragma needs no library.
+  int (*run)(const Launch *);
+  Launch launch;
 };
 
 /// A step in a formula for the addresses that an instruction can touch. Each
@@ -126,17 +139,43 @@ struct Access {
   uint16_t bytes;
 };
 
-constexpr uint64_t KernelVersion = 1;
+constexpr uint64_t KernelVersion = 2;
 
-/// What is known of a kernel beyond a Launch. Objects from before this was
-/// added give none, and their launches are guarded with whole extents.
+/// Each executable and library may have a CUDA runtime of its own, which alone
+/// knows its kernels and variables. These are that runtime's functions.
+struct Runtime {
+  /// cudaLaunchKernelExC, or under --ckpt-inject the injector's replacement.
+  int (*launch)(const void *configuration, const void *handle,
+                void **arguments);
+  int (*getSymbolAddress)(void **address, const void *handle);
+  int (*getSymbolSize)(size_t *size, const void *handle);
+};
+
+/// What the compiler knows of a kernel.
 struct Kernel {
+  /// These three stay where they are in all versions.
   uint64_t version;
   const void *handle; ///< As cudaLaunchKernel takes it.
   const char *name;
+  Runtime runtime;
 
-  /// If a plan names the kernel: completes a launch that has only its shape,
-  /// stream and arguments, and passes it to __ckpt_gpu_launch_planned.
+  const uint64_t *argumentSizes;
+  uint64_t argumentCount;
+  const PointerSlot *slots;
+  uint64_t slotCount;
+  /// The __device__ variables that it writes. They are outputs of each launch,
+  /// since a pragma in another file cannot know of them.
+  const Output *writtenVariables;
+  uint64_t writtenVariableCount;
+  /// Not zero if the kernel reaches its outputs only through `slots`, and does
+  /// the same wherever they are. Its replicas may then run on copies.
+  uint32_t canRedirect;
+  /// Not zero if it writes nothing, but prints or asserts. A second execution
+  /// would check nothing, and would print again.
+  uint32_t onlyPrints;
+
+  /// If a plan names the kernel: fills in the clauses of the launch, and
+  /// passes it to __ckpt_gpu_launch.
   int (*planned)(Launch *launch);
   /// This is not zero if no plan names the kernel, and `planned` exists only so
   /// that `ckpt inject` can time the kernel under a guard.
@@ -155,39 +194,27 @@ struct Kernel {
   uint64_t variableCount;
 };
 
-/// A launch whose pragma has an `in` clause.
-struct LaunchWithInputs {
-  Launch launch;
-  const Output *inputs;
-  uint64_t inputCount;
-};
-
 } // namespace ckpt::gpu::abi
 
-/// Runs the launch under a guard, and calls the failure handler if that fails.
-extern "C" void __ckpt_gpu_launch(const ckpt::gpu::abi::Launch *launch);
-
+// Each executable and library has its own copy of these.
 extern "C" {
 
-/// Calls __ckpt_gpu_launch, and has that check the inputs too.
-void __ckpt_gpu_launch_with_inputs(
-    const ckpt::gpu::abi::LaunchWithInputs *launch);
+/// Runs the launch under a guard, and calls the failure handler if that fails.
+/// Returns a cudaError_t.
+int __ckpt_gpu_launch(const ckpt::gpu::abi::Launch *launch);
 
 /// Called as an object is loaded and unloaded. The references are weak unless a
 /// plan names one of its kernels.
 void __ckpt_gpu_add_kernel(const ckpt::gpu::abi::Kernel *kernel);
 void __ckpt_gpu_remove_kernel(const ckpt::gpu::abi::Kernel *kernel);
 
-/// Guards a launch of a planned kernel, as __ckpt_gpu_launch does. Returns a
-/// cudaError_t.
-int __ckpt_gpu_launch_planned(const ckpt::gpu::abi::Launch *launch);
-
 /// Precedes a call of `function`, which launches `handle` in a way that cannot
 /// be guarded. Calls the failure handler if a plan names that kernel.
 void __ckpt_gpu_refuse_planned(const void *handle, const char *function);
 
-// Under a plan, __ckptLaunchKernel and __ckptLaunchKernel_ptsz replace
-// cudaLaunchKernel and cudaLaunchKernel_ptsz, and have their types.
+// Under a plan, a pragma or --ckpt-inject, `__ckpt` replaces `cuda` in the
+// calls of cudaLaunchKernel, cudaLaunchKernelExC, cudaLaunchCooperativeKernel
+// and their _ptsz forms.
 }
 
 #endif

@@ -86,6 +86,7 @@ static void addAtCompileStart(ModulePassManager &MPM) {
     MPM.addPass(PrepareLibraryPass());
   MPM.addPass(CheckPurityPass());
 #if CKPT_HAS_GPU_PASSES
+  MPM.addPass(SkipRegionsPass());
   MPM.addPass(RedundantPass());
   MPM.addPass(HostExecutorPass());
   MPM.addPass(RegisterInjectablePass());

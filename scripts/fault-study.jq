@@ -7,12 +7,9 @@ def total(f): map(f) | add // 0;
 def outcomes: ["Runs", "Masked", "Corrected", "Detected", "SDC", "Crash", "Hang"];
 def counts: [outcomes[] as $name | total(.[$name | ascii_downcase])];
 
-# Each kernel has the weight that it has unguarded, or a guard's extra
-# executions would thin out the faults in the other kernels.
-def sdc($none):
-  ($none.kernels | INDEX(.name)) as $plain
-  | (.kernels | total(.sdc / .runs * $plain[.name].results))
-    / ($none.kernels | total(.results));
+# SDCs for each fault in the program's own work. A guard's extra executions draw
+# faults of their own, and must not thin out those in the other kernels.
+def sdc: .kernels | total(.sdc / .runs * .results) / total(.own_results);
 
 def tradeOff:
   (["Program", "Worst kernel", "Second", "None", "Worst", "Worst two", "All"] | heading),
@@ -24,7 +21,7 @@ def tradeOff:
      + ($none.kernels | sort_by(-.sdc / .runs)[:2] | map("`\(.name)`"))
      + [("none", "worst", "two", "all") as $scheme
         | if $scheme == "two" and ($none.kernels | length) <= 2 then "Same as all"
-          else "\($of[$scheme + " faults"] | sdc($none) | percent), "
+          else "\($of[$scheme + " faults"] | sdc | percent), "
             + "\(seconds($scheme) / seconds("none") * 100 | round / 100)×"
           end]
    | row);

@@ -1,5 +1,6 @@
-// Times a compute-bound kernel unguarded, under each form of the guard and
-// under the paper's scheme, and the guard's own kernels against cudaMemcpy.
+// Times compute-bound and bandwidth-bound kernels unguarded, under each form of
+// the guard and under the paper's scheme, and the guard's own kernels against
+// cudaMemcpy. Built by nvcc, it leaves out the pragma.
 //
 //   usage: benchmark [MEBIBYTES]    the buffer for the bandwidth table
 
@@ -8,6 +9,8 @@
 #include "timing.h"
 
 #include <ckpt/gpu.hpp>
+
+#include <cmath>
 
 using namespace ckpt::gpu;
 
@@ -27,16 +30,50 @@ __global__ void churn(float *data, unsigned count, unsigned rounds) {
   data[i] = x;
 }
 
-struct Workload {
-  DeviceBytes memory;
-  unsigned count, rounds = 16;
+__global__ void axpy(float *data, const float *x, unsigned count) {
+  unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count)
+    data[i] += 0.5F * x[i];
+}
 
-  explicit Workload(unsigned count)
-      : memory(count * sizeof(float)), count(count) {}
+__global__ void stencil(float *data, const float *x, unsigned count) {
+  unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i > 0 && i + 1 < count)
+    data[i] = (x[i - 1] + x[i] + x[i + 1]) / 3;
+}
+
+/// Writes values that are neither uniform nor affine, so that a backup must
+/// copy them.
+__global__ void scramble(float *data, size_t count) {
+  size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
+  if (i < count)
+    data[i] = float(i * i % 1021);
+}
+
+struct Workload {
+  using Streaming = void(float *, const float *, unsigned);
+
+  const char *name;
+  /// Null stands for churn.
+  Streaming *kernel;
+  DeviceBytes memory, input;
+  unsigned count, blocks, rounds = 16;
+
+  Workload(const char *name, Streaming *kernel, unsigned count)
+      : name(name), kernel(kernel), memory(count * sizeof(float)),
+        input(count * sizeof(float)), count(count),
+        blocks((count + BlockSize - 1) / BlockSize) {
+    for (float *array : {data(), x()})
+      scramble<<<blocks, BlockSize>>>(array, count);
+  }
   float *data() const { return reinterpret_cast<float *>(memory.data); }
+  float *x() const { return reinterpret_cast<float *>(input.data); }
+
   void launch(float *on, cudaStream_t stream) const {
-    churn<<<(count + BlockSize - 1) / BlockSize, BlockSize, 0, stream>>>(
-        on, count, rounds);
+    if (kernel)
+      kernel<<<blocks, BlockSize, 0, stream>>>(on, x(), count);
+    else
+      churn<<<blocks, BlockSize, 0, stream>>>(on, count, rounds);
   }
   void operator()(const Execution &execution) const {
     launch(execution.redirect(data()), execution.stream);
@@ -81,32 +118,49 @@ double timeCapturedGuard(const Workload &work) {
   return time;
 }
 
+/// The pragma infers the outputs, and has its default checks of the inputs.
+double timePragma([[maybe_unused]] const Workload &work) {
+#ifdef __CKPT_PRAGMA_REDUNDANT__
+  return medianMilliseconds([&] {
+    if (work.kernel) {
+#pragma redundant
+      work.kernel<<<work.blocks, BlockSize>>>(work.data(), work.x(),
+                                              work.count);
+    } else {
+#pragma redundant
+      churn<<<work.blocks, BlockSize>>>(work.data(), work.count, work.rounds);
+    }
+  });
+#else
+  return NAN;
+#endif
+}
+
 double timePaper(const Workload &work) {
   PaperScheme scheme(work.data(), work.count);
   return medianMilliseconds(
       [&] { scheme.run([&](float *on) { work.launch(on, nullptr); }); });
 }
 
-void compareSchemes(unsigned count, double milliseconds) {
-  Workload work(count);
-  while (work.unguarded() < milliseconds)
-    work.rounds += work.rounds / 4;
+void compareSchemes(const Workload &work) {
   double base = work.unguarded();
-  std::printf("| %u | %.3f |", count, base);
-  for (double time :
-       {timeGuard(work, Mode::dmr, false), timeGuard(work, Mode::dmr, true),
-        timeCapturedGuard(work), timeGuard(work, Mode::tmr, false),
-        timeGuard(work, Mode::tmr, true), timePaper(work)})
+  std::printf("| %s | %u | %.3f |", work.name, work.count, base);
+  for (double time : {timePragma(work), timeGuard(work, Mode::dmr, false),
+                      timeGuard(work, Mode::dmr, true), timeCapturedGuard(work),
+                      timeGuard(work, Mode::tmr, false),
+                      timeGuard(work, Mode::tmr, true), timePaper(work)})
     std::printf(" %.2f |", time / base);
   std::puts("");
+  std::fflush(stdout);
 }
 
-/// Writes values that are neither uniform nor affine, so that a backup must
-/// copy them.
-__global__ void scramble(unsigned *data, size_t count) {
-  size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
-  if (i < count)
-    data[i] = i * i;
+/// The kernel's own time is what it takes beyond that of its launch.
+void compareComputing(unsigned count, double milliseconds) {
+  Workload idle("", nullptr, 1), work("churn", nullptr, count);
+  for (double launching = idle.unguarded();
+       work.unguarded() < launching + milliseconds;)
+    work.rounds += work.rounds / 4;
+  compareSchemes(work);
 }
 
 void compareBandwidths(size_t bytes) {
@@ -145,7 +199,7 @@ void compareBandwidths(size_t bytes) {
   };
   row("backup of zeros", 1, takeBackup);
   scramble<<<bytes / 4 / BlockSize, BlockSize>>>(
-      reinterpret_cast<unsigned *>(outputs.data), bytes / 4);
+      reinterpret_cast<float *>(outputs.data), bytes / 4);
   row("backup", 2, takeBackup);
   row("save and restore", 4,
       [&] { kernels::restore(layout, restore, nullptr); });
@@ -164,14 +218,18 @@ int main(int argc, char **argv) {
 #ifdef CKPT_GPU_HOST
   std::puts("Host executor: these figures are a CPU's, not a GPU's.");
   const unsigned counts[] = {1 << 10};
-  const double durations[] = {1};
+  const std::pair<unsigned, double> computing[] = {{1 << 10, 0.1}};
   long mebibytes = 1;
 #else
   cudaDeviceProp device;
   check(cudaGetDeviceProperties(&device, 0));
   std::printf("Device: %s\n", device.name);
-  const unsigned counts[] = {1 << 14, 1 << 20, 1 << 23};
-  const double durations[] = {1, 10};
+  const unsigned counts[] = {1 << 20, 1 << 23, 1 << 26};
+  // The number of floats, and the milliseconds to take.
+  const std::pair<unsigned, double> computing[] = {
+      {1 << 14, 0.01}, {1 << 14, 0.1}, {1 << 14, 1},
+      {1 << 20, 0.01}, {1 << 20, 0.1}, {1 << 20, 1},
+      {1 << 20, 10},   {1 << 23, 1},   {1 << 23, 10}};
   long mebibytes = 1024;
 #endif
   char *end = nullptr;
@@ -180,12 +238,16 @@ int main(int argc, char **argv) {
   if (argc > 2 || (end && *end) || mebibytes < 1 || mebibytes > 1 << 20)
     fail("usage: benchmark [MEBIBYTES]");
 
-  std::puts(
-      "\nTime as a multiple of the unguarded kernel's:\n\n"
-      "| Floats | Unguarded ms | dmr | dmr overlapped | dmr captured "
-      "| tmr | tmr overlapped | Paper |\n|---|---|---|---|---|---|---|---|");
-  for (unsigned count : counts)
-    for (double milliseconds : durations)
-      compareSchemes(count, milliseconds);
+  std::puts("\nTime as a multiple of the unguarded kernel's:\n\n"
+            "| Kernel | Floats | Unguarded ms | Pragma | dmr | dmr overlapped "
+            "| dmr captured "
+            "| tmr | tmr overlapped | Paper "
+            "|\n|---|---|---|---|---|---|---|---|---|---|");
+  for (auto [count, milliseconds] : computing)
+    compareComputing(count, milliseconds);
+  for (unsigned count : counts) {
+    compareSchemes({"axpy", axpy, count});
+    compareSchemes({"stencil", stencil, count});
+  }
   compareBandwidths(size_t(mebibytes) << 20);
 }

@@ -15,7 +15,7 @@ function(ckpt_gpu_example source)
     set(directory ${PROJECT_BINARY_DIR}/gpu-examples/${back_end})
     file(MAKE_DIRECTORY ${directory})
     add_custom_command(OUTPUT ${directory}/${name}
-      COMMAND ${CKPT_CXX} ${${back_end}_flags} -O2 -Wall -Wextra
+      COMMAND ${CKPT_CXX} ${${back_end}_flags} --ckpt-regions-where-used -O2 -Wall -Wextra
         $<$<BOOL:${CKPT_WERROR}>:-Werror> ${CMAKE_CURRENT_SOURCE_DIR}/${source}
         ${extra_${back_end}} -o ${directory}/${name}
       DEPENDS ${source} support.h ${extra_HEADERS}
@@ -34,6 +34,7 @@ ckpt_gpu_example(corruption.cu)
 ckpt_gpu_example(covariance.cu HEADERS statistics.h)
 ckpt_gpu_example(fdtd2d.cu)
 ckpt_gpu_example(gramschmidt.cu)
+ckpt_gpu_example(interval.cu)
 
 # The static OpenBLAS, so that the program can go to a machine that lacks it.
 find_library(CKPT_OPENBLAS NAMES libopenblas.a openblas)

@@ -6,23 +6,32 @@ set(CKPT_GPU_ARCHITECTURES 80 90 CACHE STRING
 cmake_path(SET include NORMALIZE ${CMAKE_CURRENT_SOURCE_DIR}/../include)
 
 add_library(ckpt_gpu_objects OBJECT
+  allocations.cpp
   arguments.cpp
   blocking.cpp
   counters.cpp
+  diverted.cpp
   error.cpp
   extents.cpp
   footprint.cpp
   formula.cpp
   graph.cpp
+  kit.cpp
   launch.cpp
   layout.cpp
   linear.cpp
-  planned.cpp
+  outputs.cpp
   registry.cpp
   replicas.cpp
   reporting.cpp
   resources.cpp
+  schedule.cpp
+  shared.cpp
   spans.cpp)
+# See shared.h.
+set_target_properties(ckpt_gpu_objects PROPERTIES CXX_VISIBILITY_PRESET hidden)
+target_precompile_headers(ckpt_gpu_objects PRIVATE
+  <algorithm> <cuda_runtime_api.h> <functional> <map> <memory> <mutex> <string>)
 target_include_directories(ckpt_gpu_objects PRIVATE ${include})
 target_include_directories(ckpt_gpu_objects SYSTEM PRIVATE ${CKPT_CUDA_ROOT}/include)
 target_link_libraries(ckpt_gpu_objects PRIVATE ckpt_warnings)
@@ -38,7 +47,7 @@ foreach(architecture ${CKPT_GPU_ARCHITECTURES})
 endforeach()
 add_custom_command(OUTPUT kernels.cuda.o
   COMMAND ${CKPT_NVCC} -std=c++17 -O3 ${targets} -I${include}
-    -Xcompiler=-fPIC,-Wall,-Wextra -Xptxas=-warn-spills,-warn-lmem-usage
+    -Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra -Xptxas=-warn-spills,-warn-lmem-usage
     $<$<BOOL:${CKPT_WERROR}>:-Werror=all-warnings> -c ${kernels} -o kernels.cuda.o
   DEPENDS ${kernel_inputs} COMMAND_EXPAND_LISTS VERBATIM)
 
@@ -58,7 +67,8 @@ install(DIRECTORY ${include}/ckpt DESTINATION include)
 
 if(TARGET ckpt_cuda_host)
   add_custom_command(OUTPUT kernels.host.o
-    COMMAND ${CKPT_CXX} --ckpt-gpu=host -O2 -fPIC -Wall -Wextra
+    COMMAND ${CKPT_CXX} --ckpt-gpu=host --ckpt-regions-where-used -O2 -fPIC
+      -fvisibility=hidden -Wno-pass-failed -Wall -Wextra
       $<$<BOOL:${CKPT_WERROR}>:-Werror> -c ${kernels} -o kernels.host.o
     DEPENDS ${kernel_inputs} ${CKPT_TOOLCHAIN} ckpt_cuda_host ckpt_gpu
     COMMAND_EXPAND_LISTS VERBATIM)

@@ -1,10 +1,10 @@
 #include "arguments.h"
 
+#include "../abi.h"
 #include "error.h"
 #include "layout.h"
 
 #include <cmath>
-#include <cuda.h>
 
 namespace ckpt::gpu::detail {
 namespace {
@@ -18,49 +18,7 @@ void require(bool condition, const char *message) {
   throw Error(Status::invalid_argument, name + " " + problem);
 }
 
-/// Looks up the driver's function at run time, so that programs link and start
-/// with no driver.
-auto *findGetAddressRange() {
-  constexpr unsigned CudaVersion = 12000;
-  void *function = nullptr;
-  check(cudaGetDriverEntryPointByVersion("cuMemGetAddressRange", &function,
-                                         CudaVersion, cudaEnableDefault),
-        "find cuMemGetAddressRange");
-  if (!function)
-    throw Error(Status::cuda_error, "the driver has no cuMemGetAddressRange");
-  return reinterpret_cast<decltype(&cuMemGetAddressRange)>(function);
-}
-
-bool isDeviceMemory(const void *pointer) {
-  cudaPointerAttributes attributes = {};
-  check(cudaPointerGetAttributes(&attributes, pointer), "look up an output");
-  return attributes.type != cudaMemoryTypeUnregistered &&
-         attributes.devicePointer == pointer;
-}
-
-/// Virtual memory management maps one array as several adjacent allocations.
-bool isMappedToItsEnd(const Output &output) {
-  std::optional<Allocation> allocation = allocationOf(output.data);
-  if (!allocation)
-    return isDeviceMemory(endOf(output) - 1);
-  while (allocation && allocation->end < endOf(output))
-    allocation = allocationOf(allocation->end);
-  return allocation.has_value();
-}
-
 } // namespace
-
-std::optional<Allocation> allocationOf(const void *pointer) {
-  static auto *const getAddressRange = findGetAddressRange();
-  CUdeviceptr base = 0;
-  size_t bytes = 0;
-  if (getAddressRange(&base, &bytes, CUdeviceptr(pointer)) != CUDA_SUCCESS)
-    return std::nullopt;
-  char *begin = reinterpret_cast<char *>(base);
-  if (pointer >= begin + bytes)
-    return std::nullopt;
-  return Allocation{begin, begin + bytes};
-}
 
 bool isCapturing(Stream stream) {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
@@ -68,9 +26,14 @@ bool isCapturing(Stream stream) {
   return status != cudaStreamCaptureStatusNone;
 }
 
-void checkDeviceMemory(const void *pointer, const std::string &name) {
-  if (!isDeviceMemory(pointer))
+Allocation checkDeviceMemory(const void *pointer, const std::string &name) {
+  std::optional<Allocation> allocation = allocationOf(pointer);
+  if (!allocation)
     reject(name, "is not device memory: is it a host pointer, or freed?");
+  if (!allocation->isAccessible)
+    reject(name, "is memory of device " + std::to_string(allocation->device) +
+                     " that the current device cannot access");
+  return *allocation;
 }
 
 void checkOutput(const Output &output, const std::string &name,
@@ -84,12 +47,11 @@ void checkOutput(const Output &output, const std::string &name,
   auto address = uintptr_t(output.data);
   if (output.count > (UINTPTR_MAX - address) / output.element_size)
     reject(name, "has a count that is negative or too large");
-  size_t scalar = output.element == Element::float32 ? 4 : 8;
+  size_t scalar = sizeOf(abi::Element(output.element));
   if (options.tolerance > 0 && output.element != Element::bits &&
       (address | output.element_size) % scalar != 0)
     reject(name, "is not aligned for its floating-point type");
-  checkDeviceMemory(output.data, name);
-  if (!isMappedToItsEnd(output))
+  if (!checkDeviceMemory(output.data, name).span.holds(endOf(output) - 1))
     reject(name, "runs past the end of its allocation with " +
                      std::to_string(output.count) + " elements");
 }

@@ -2,18 +2,11 @@
 #ifndef CKPT_GPU_GUARD_ARGUMENTS_H
 #define CKPT_GPU_GUARD_ARGUMENTS_H
 
+#include "allocations.h"
+
 #include <ckpt/gpu.hpp>
 
-#include <optional>
-
 namespace ckpt::gpu::detail {
-
-struct Allocation {
-  char *begin, *end;
-};
-
-/// The allocation that `pointer` lies in, if CUDA knows one.
-std::optional<Allocation> allocationOf(const void *pointer);
 
 /// Returns whether `stream` is capturing. Every guard calls this first, because
 /// it also binds the context to this thread and detects a missing driver.
@@ -21,7 +14,7 @@ bool isCapturing(Stream stream);
 
 /// Each of these throws an Error if its check fails. The message calls the
 /// output `name`.
-void checkDeviceMemory(const void *pointer, const std::string &name);
+Allocation checkDeviceMemory(const void *pointer, const std::string &name);
 void checkOutput(const Output &output, const std::string &name,
                  const Options &options);
 void checkOptions(const Options &options, const Work &work);

@@ -16,12 +16,13 @@ Progress take(void (Replicas::*step)(Stream), Replicas &replicas,
   replicas.recordInputs(stream);
   (replicas.*step)(stream);
   replicas.verifyInputs(stream);
-  Progress progress = {};
-  check(cudaMemcpyAsync(&progress, replicas.progress(), sizeof progress,
+  // A copy to memory that is not pinned may wait for other streams too.
+  Mailbox progress = takeMailbox();
+  check(cudaMemcpyAsync(progress.get(), replicas.progress(), sizeof(Progress),
                         cudaMemcpyDeviceToHost, stream),
         "finish the guarded work");
   check(cudaStreamSynchronize(stream), "finish the guarded work");
-  return progress;
+  return *progress;
 }
 
 /// Runs, votes and rolls back until a vote has a majority or the retries run

@@ -1,6 +1,7 @@
 #include "counters.h"
 
-#include <atomic>
+#include "shared.h"
+
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -8,16 +9,17 @@
 #include <unistd.h>
 
 /// Where libckpt is linked too, it holds the counters and writes the one file.
-extern "C" [[gnu::weak]] std::atomic<size_t> *__ckpt_gpu_counters();
+extern "C" [[gnu::weak, gnu::visibility("default")]] std::atomic<size_t> *
+__ckpt_gpu_counters();
 
 namespace ckpt::gpu {
 namespace {
 
-enum Counter { Executions, Rollbacks, Corrected, BackupBytes, CounterCount };
+using namespace detail;
 
 std::atomic<size_t> *totals() {
-  static std::atomic<size_t> own[CounterCount];
-  return __ckpt_gpu_counters ? __ckpt_gpu_counters() : own;
+  return __ckpt_gpu_counters ? __ckpt_gpu_counters()
+                             : __ckpt_gpu_shared()->counters;
 }
 
 pid_t owner;

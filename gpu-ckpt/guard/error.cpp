@@ -15,6 +15,10 @@ Status statusOf(cudaError_t error, Status otherwise) {
   case cudaErrorSystemDriverMismatch:
     return Status::no_device;
   case cudaErrorAssert:
+  case cudaErrorContained:
+  case cudaErrorExternalDevice:
+  case cudaErrorMpsClientTerminated:
+  case cudaErrorTensorMemoryLeak:
   case cudaErrorECCUncorrectable:
   case cudaErrorHardwareStackError:
   case cudaErrorIllegalAddress:

@@ -5,11 +5,11 @@
 
 #include "arguments.h"
 #include "error.h"
-#include "footprint.h"
 #include "layout.h"
-#include "registry.h"
+#include "outputs.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <map>
 #include <mutex>
@@ -18,104 +18,6 @@
 
 namespace ckpt::gpu::detail {
 namespace {
-
-static_assert(uint32_t(abi::Element::Float) == uint32_t(Element::float32) &&
-              uint32_t(abi::Element::Double) == uint32_t(Element::float64));
-
-/// Adds all of `whole` to the outputs, in elements that line up with `given`.
-/// Bytes left over at either end become outputs too.
-void addWhole(const Output &given, Allocation whole,
-              std::vector<Output> &outputs) {
-  size_t size = given.element_size;
-  size_t head = size_t(beginOf(given) - whole.begin) % size;
-  size_t rest = whole.end - whole.begin - head, tail = rest % size;
-  outputs.push_back({whole.begin + head, rest / size, size, given.element});
-  if (head)
-    outputs.push_back({whole.begin, 1, head});
-  if (tail)
-    outputs.push_back({whole.end - tail, 1, tail});
-}
-
-Allocation variableOf(const void *handle) {
-  void *address = nullptr;
-  size_t bytes = 0;
-  check(cudaGetSymbolAddress(&address, handle), "find a device variable");
-  check(cudaGetSymbolSize(&bytes, handle), "find a device variable's size");
-  return {static_cast<char *>(address), static_cast<char *>(address) + bytes};
-}
-
-void resolve(const abi::Output &given, const Options &options,
-             std::vector<Output> &outputs) {
-  std::string name = std::string("output '") + given.name + "'";
-  Output output = {const_cast<void *>(given.data), given.count,
-                   std::max<size_t>(given.elementSize, 1),
-                   Element(given.element)};
-  bool isWhole = given.count == abi::WholeAllocation;
-  if (given.isVariable) {
-    Allocation variable = variableOf(given.data);
-    output.data = variable.begin;
-    if (isWhole)
-      return addWhole(output, variable, outputs);
-    if (output.count > (variable.end - variable.begin) / output.element_size)
-      throw Error(Status::invalid_argument,
-                  name + " runs past the end of its variable");
-  } else if (!given.data) {
-    return;
-  } else if (isWhole) {
-    checkDeviceMemory(given.data, name);
-    std::optional<Allocation> allocation = allocationOf(given.data);
-    if (!allocation)
-      throw Error(Status::invalid_argument,
-                  name + " is in no allocation of known size; give its "
-                         "extent, as in out(p[0:count])");
-    return addWhole(output, *allocation, outputs);
-  } else {
-    checkOutput(output, name, options);
-  }
-  outputs.push_back(output);
-}
-
-void checkWrittenSlots(const abi::Launch &launch,
-                       const std::vector<Output> &outputs) {
-  for (size_t i = 0; i < launch.slotCount; ++i) {
-    const abi::PointerSlot &slot = launch.slots[i];
-    char *pointer = pointerIn(launch, slot.argument, slot.offset);
-    auto holdsIt = [&](const Output &output) {
-      return pointer == output.data ||
-             (pointer > output.data && pointer < endOf(output));
-    };
-    if (slot.isWritten && pointer &&
-        std::none_of(outputs.begin(), outputs.end(), holdsIt))
-      throw Error(Status::invalid_argument,
-                  "the kernel writes through argument " +
-                      std::to_string(slot.argument + 1) +
-                      ", which lies in no output; add it to the out clause");
-  }
-}
-
-Span spanOf(Allocation allocation) {
-  return {uintptr_t(allocation.begin), uintptr_t(allocation.end)};
-}
-
-/// Returns the allocation that `pointer` lies in, or an empty span if there is
-/// none.
-Span allocationAround(const void *pointer) {
-  std::optional<Allocation> found =
-      pointer ? allocationOf(pointer) : std::nullopt;
-  return found ? spanOf(*found) : Span();
-}
-
-/// Rejects a launch that must write an allocation which holds no output.
-/// Nothing would restore that memory, so each execution would see the last
-/// one's writes.
-void checkMustWrites(const Footprint &footprint, const Spans &outputs) {
-  for (Span span : without(footprint.mustWrite, outputs))
-    if (Span whole = allocationAround(span.data());
-        whole.bytes() && common({whole}, outputs).empty())
-      throw Error(Status::invalid_argument,
-                  "the kernel writes an allocation that holds no output; does "
-                  "a pointer lie outside its array, or an index run past it?");
-}
 
 /// Returns the memory that is reached through a pointer which lies in another
 /// allocation, as `array - 1` may.
@@ -136,16 +38,7 @@ bool mayBeForeign(const Footprint::Reach &reach) {
                      });
 }
 
-/// The items of an `in` or `out` clause, as a range.
-struct Items {
-  const abi::Output *first = nullptr;
-  size_t count = 0;
-
-  const abi::Output *begin() const { return first; }
-  const abi::Output *end() const { return first + count; }
-};
-
-Spans sectionsOf(Items items) {
+Spans sectionsOf(Items<abi::Output> items) {
   Spans sections;
   for (const abi::Output &item : items)
     if (!item.isVariable && item.count != abi::WholeAllocation)
@@ -159,16 +52,6 @@ bool startsIn(Span allocation, const Spans &spans) {
                      [&](Span span) { return allocation.holds(span.data()); });
 }
 
-/// With no formulas, a kernel may do anything through each of its pointers.
-Footprint wholeFootprint(const abi::Launch &launch) {
-  Footprint footprint;
-  for (size_t i = 0; i < launch.slotCount; ++i)
-    footprint.reads.anywhereFrom.push_back(
-        pointerIn(launch, launch.slots[i].argument, launch.slots[i].offset));
-  footprint.writes.spans = {{0, UINTPTR_MAX}};
-  return footprint;
-}
-
 /// The bytes of `outputs` that the launch may write, in whole chunks: a store
 /// of a struct may include its padding.
 Spans writtenSpans(const abi::Launch &launch, const Footprint &footprint) {
@@ -176,16 +59,16 @@ Spans writtenSpans(const abi::Launch &launch, const Footprint &footprint) {
   for (Span span : footprint.writes.spans)
     written.push_back({span.begin / ChunkSize * ChunkSize,
                        std::max(span.end, span.end + -span.end % ChunkSize)});
-  Items named = {launch.outputs, launch.outputCount};
+  Items named = outClauseOf(launch);
   for (const void *pointer : footprint.writes.anywhereFrom)
     written.push_back(allocationAround(pointer));
   // A section may lie in another mapping than its pointer does.
   if (!footprint.writes.anywhereFrom.empty())
     append(written, sectionsOf(named));
-  for (Items items : {named, Items{launch.variables, launch.variableCount}})
+  for (Items items : {named, writtenVariablesOf(launch)})
     for (const abi::Output &item : items)
       if (item.isVariable)
-        written.push_back(spanOf(variableOf(item.data)));
+        written.push_back(variableOf(launch, item.data));
   return merged(written);
 }
 
@@ -211,10 +94,11 @@ void narrow(Extents &extents, const Spans &written) {
   }
 }
 
-Spans variablesReadBy(const abi::Kernel *kernel) {
+Spans variablesReadBy(const abi::Launch &launch) {
+  const abi::Kernel *kernel = launch.kernel;
   Spans variables;
-  for (size_t i = 0; kernel && i < kernel->variableCount; ++i)
-    variables.push_back(spanOf(variableOf(kernel->variables[i])));
+  for (size_t i = 0; i < kernel->variableCount; ++i)
+    variables.push_back(variableOf(launch, kernel->variables[i]));
   return variables;
 }
 
@@ -223,9 +107,7 @@ Spans variablesReadBy(const abi::Kernel *kernel) {
 /// rest of that allocation, so the rest is never included by default. A clause
 /// may name anything, so only device memory counts.
 Spans inputsOf(const abi::Launch &launch, const Footprint &footprint) {
-  Items named;
-  if (const abi::LaunchWithInputs *clause = findInputs(launch))
-    named = {clause->inputs, clause->inputCount};
+  Items<abi::Output> named = {launch.inputs, launch.inputCount};
   Spans given = sectionsOf(named), sections = given;
   append(sections, sectionsOf({launch.outputs, launch.outputCount}));
 
@@ -234,8 +116,7 @@ Spans inputsOf(const abi::Launch &launch, const Footprint &footprint) {
     if (Span whole = allocationAround(pointer); !startsIn(whole, sections))
       inputs.push_back(whole);
   };
-  for (size_t i = 0; i < launch.slotCount; ++i) {
-    const abi::PointerSlot &slot = launch.slots[i];
+  for (const abi::PointerSlot &slot : slotsOf(launch)) {
     Span whole =
         allocationAround(pointerIn(launch, slot.argument, slot.offset));
     if (!startsIn(whole, given))
@@ -248,7 +129,7 @@ Spans inputsOf(const abi::Launch &launch, const Footprint &footprint) {
     append(inputs, common({section}, {allocationAround(section.data())}));
   for (const abi::Output &item : named)
     if (item.isVariable)
-      inputs.push_back(spanOf(variableOf(item.data)));
+      inputs.push_back(variableOf(launch, item.data));
     else if (item.count == abi::WholeAllocation &&
              common(passed, {Span::at(item.data, 1)}).empty())
       addWhole(item.data);
@@ -275,6 +156,19 @@ void watchAllSeen(Extents &extents, Stream stream) {
       extents.watched.push_back(whole);
 }
 
+void warnIfToleranceIsVain(const std::vector<Output> &outputs,
+                           const Options &options) {
+  static std::once_flag once;
+  if (options.tolerance > 0 && !outputs.empty() &&
+      std::all_of(outputs.begin(), outputs.end(),
+                  [](const Output &o) { return o.element == Element::bits; }))
+    std::call_once(once, [] {
+      std::fputs("ckpt: warning: a guard's tolerance has no effect, because no "
+                 "output has a floating-point type\n",
+                 stderr);
+    });
+}
+
 } // namespace
 
 Checking checking() {
@@ -293,6 +187,8 @@ Checking checking() {
 
 Extents extentsOf(const std::vector<Output> &outputs,
                   const std::vector<Input> &inputs, const Options &options) {
+  AllocationCache cache;
+  warnIfToleranceIsVain(outputs, options);
   for (size_t i = 0; i < outputs.size(); ++i)
     checkOutput(outputs[i], "output " + std::to_string(i), options);
   Extents extents;
@@ -311,23 +207,10 @@ Extents extentsOf(const std::vector<Output> &outputs,
 }
 
 Extents extentsOf(const abi::Launch &launch, const Options &options) {
+  Footprint footprint = footprintOf(launch);
   Extents extents;
-  std::vector<Output> &outputs = extents.outputs;
-  for (size_t i = 0; i < launch.outputCount; ++i)
-    resolve(launch.outputs[i], options, outputs);
-  for (size_t i = 0; i < launch.variableCount; ++i)
-    if (std::none_of(launch.outputs, launch.outputs + launch.outputCount,
-                     [&](const abi::Output &named) {
-                       return named.data == launch.variables[i].data;
-                     }))
-      resolve(launch.variables[i], options, outputs);
-  checkWrittenSlots(launch, outputs);
-
-  const abi::Kernel *kernel = findKernel(launch.kernel);
-  Footprint footprint = kernel && kernel->nodes ? footprintOf(*kernel, launch)
-                                                : wholeFootprint(launch);
-  checkMustWrites(footprint, spansOf(outputs));
-  Spans variables = variablesReadBy(kernel), foreign = foreignSpans(footprint);
+  extents.outputs = outputsOf(launch, footprint, options);
+  Spans variables = variablesReadBy(launch), foreign = foreignSpans(footprint);
   extents.hasDoubtfulPointer = !foreign.empty() ||
                                mayBeForeign(footprint.reads) ||
                                mayBeForeign(footprint.writes);
@@ -336,7 +219,7 @@ Extents extentsOf(const abi::Launch &launch, const Options &options) {
     append(extents.watched, variables);
     append(extents.watched, foreign);
     // No vote sees a stray store that misses the footprint.
-    append(extents.watched, spansOf(outputs));
+    append(extents.watched, spansOf(extents.outputs));
   }
   narrow(extents, writtenSpans(launch, footprint));
 

@@ -79,10 +79,12 @@ Span spanOf(Interval bytes) {
 /// may be anywhere.
 bool evaluate(const abi::Access &access, const char *pointer,
               Evaluator evaluator, Spans &reached, Footprint &footprint) {
-  if (!access.address)
-    return false;
   if (!evaluator.assume(access.given))
     return true;
+  if (access.kind != abi::Access::Read)
+    footprint.writers.push_back(pointer);
+  if (!access.address)
+    return false;
   // The address is read as signed, since a null pointer may be given a negative
   // index.
   Form address = evaluator.number(access.address, true);
@@ -101,6 +103,19 @@ bool evaluate(const abi::Access &access, const char *pointer,
   return true;
 }
 
+Footprint wholeFootprint(const abi::Launch &launch) {
+  Footprint footprint;
+  for (size_t i = 0; i < launch.kernel->slotCount; ++i) {
+    const abi::PointerSlot &slot = launch.kernel->slots[i];
+    const char *pointer = pointerIn(launch, slot.argument, slot.offset);
+    footprint.reads.anywhereFrom.push_back(pointer);
+    if (slot.elementSize)
+      footprint.writers.push_back(pointer);
+  }
+  footprint.writes.spans = {{0, UINTPTR_MAX}};
+  return footprint;
+}
+
 } // namespace
 
 char *pointerIn(const abi::Launch &launch, uint32_t argument, uint32_t offset) {
@@ -111,7 +126,10 @@ char *pointerIn(const abi::Launch &launch, uint32_t argument, uint32_t offset) {
   return pointer;
 }
 
-Footprint footprintOf(const abi::Kernel &kernel, const abi::Launch &launch) {
+Footprint footprintOf(const abi::Launch &launch) {
+  const abi::Kernel &kernel = *launch.kernel;
+  if (!kernel.nodes)
+    return wholeFootprint(launch);
   Footprint footprint;
   for (size_t i = 0; i < kernel.accessCount; ++i) {
     const abi::Access &access = kernel.accesses[i];
@@ -129,6 +147,9 @@ Footprint footprintOf(const abi::Kernel &kernel, const abi::Launch &launch) {
       lost.push_back(pointer);
     }
   }
+  footprint.writers.insert(footprint.writers.end(),
+                           footprint.writes.anywhereFrom.begin(),
+                           footprint.writes.anywhereFrom.end());
   for (Spans *spans :
        {&footprint.reads.spans, &footprint.writes.spans, &footprint.mustWrite})
     *spans = merged(std::move(*spans));

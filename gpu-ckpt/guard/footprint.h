@@ -15,6 +15,8 @@ struct Footprint {
     /// Pointers through which anything in their allocations may be reached.
     std::vector<const void *> anywhereFrom;
   } reads, writes;
+  /// The pointers through which it may write.
+  std::vector<const void *> writers;
   /// The launch is certain to write each of these bytes.
   Spans mustWrite;
 
@@ -27,9 +29,9 @@ struct Footprint {
   std::vector<Offset> offsets;
 };
 
-/// Evaluates the kernel's formulas. It reads only the grid, block and arguments
-/// of `launch`.
-Footprint footprintOf(const abi::Kernel &kernel, const abi::Launch &launch);
+/// Evaluates the kernel's formulas. With none, it may do anything through each
+/// of its pointers. This reads no clause of `launch`.
+Footprint footprintOf(const abi::Launch &launch);
 
 /// The pointer that is `offset` bytes into an argument.
 char *pointerIn(const abi::Launch &launch, uint32_t argument, uint32_t offset);

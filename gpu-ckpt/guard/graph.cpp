@@ -4,130 +4,25 @@
 #include "counters.h"
 #include "error.h"
 #include "observer.h"
-#include "replicas.h"
 #include "reporting.h"
+#include "schedule.h"
 
 namespace ckpt::gpu {
 namespace detail {
 namespace {
 
-using OwnedGraph = Owned<cudaGraph_t, cudaGraphDestroy>;
-using OwnedExecutable = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 using Share = std::shared_ptr<Outcome>;
 
-/// Where a capturing stream will put its next node.
-struct Frontier {
-  explicit Frontier(Stream stream) {
-    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-    const cudaGraphNode_t *nodeArray = nullptr;
-    const cudaGraphEdgeData *edgeArray = nullptr;
-    size_t count = 0;
-    check(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph, &nodeArray,
-                                   &edgeArray, &count),
-          "query the capture");
-    if (status != cudaStreamCaptureStatusActive)
-      check(cudaErrorStreamCaptureInvalidated, "go on capturing");
-    nodes.assign(nodeArray, nodeArray + count);
-    if (edgeArray)
-      edges.assign(edgeArray, edgeArray + count);
-  }
-
-  cudaGraph_t graph = nullptr;
-  std::vector<cudaGraphNode_t> nodes;
-  std::vector<cudaGraphEdgeData> edges;
-};
-
-/// Adds to `graph` what `fill` puts on the stream that it is given.
-template <class Fill> void captureInto(cudaGraph_t graph, Fill fill) {
-  OwnedStream stream = makeStream();
-  check(cudaStreamBeginCaptureToGraph(stream.get(), graph, nullptr, nullptr, 0,
-                                      cudaStreamCaptureModeRelaxed),
-        "begin a capture");
-  try {
-    fill(stream.get());
-  } catch (...) {
-    succeeded(cudaStreamEndCapture(stream.get(), &graph));
-    throw;
-  }
-  check(cudaStreamEndCapture(stream.get(), &graph), "capture the guarded work");
-}
-
-cudaGraphConditionalHandle makeCondition(Stream stream, bool atFirst) {
-  cudaGraphConditionalHandle handle = 0;
-  check(cudaGraphConditionalHandleCreate(&handle, Frontier(stream).graph,
-                                         atFirst, cudaGraphCondAssignDefault),
-        "create a graph condition");
-  return handle;
-}
-
-/// Appends a conditional node to what `stream` is capturing; gives its body.
-cudaGraph_t appendConditional(Stream stream, cudaGraphConditionalNodeType type,
-                              cudaGraphConditionalHandle condition) {
-  cudaGraphNodeParams parameters = {};
-  parameters.type = cudaGraphNodeTypeConditional;
-  parameters.conditional.handle = condition;
-  parameters.conditional.type = type;
-  parameters.conditional.size = 1;
-  Frontier frontier(stream);
-  cudaGraphNode_t node = nullptr;
-  check(
-      cudaGraphAddNode(&node, frontier.graph, frontier.nodes.data(),
-                       frontier.edges.empty() ? nullptr : frontier.edges.data(),
-                       frontier.nodes.size(), &parameters),
-      "add a conditional graph node");
-  check(cudaStreamUpdateCaptureDependencies(stream, &node, nullptr, 1,
-                                            cudaStreamSetCaptureDependencies),
-        "continue the capture");
-  return parameters.conditional.phGraph_out[0];
-}
-
-void appendGuard(Stream stream, Replicas &replicas, const Options &options) {
-  Progress *progress = replicas.progress();
-  replicas.backUp(stream);
-  replicas.recordInputs(stream);
-  cudaGraphConditionalHandle again = makeCondition(stream, true);
-  cudaGraph_t loop = appendConditional(stream, cudaGraphCondTypeWhile, again);
-  cudaGraph_t onDifference = nullptr;
-  captureInto(loop, [&](Stream body) {
-    replicas.runAndCompare(body);
-    cudaGraphConditionalHandle differs = makeCondition(body, false);
-    kernels::decideOnVote(progress, differs, body);
-    onDifference = appendConditional(body, cudaGraphCondTypeIf, differs);
-    kernels::decideOnRetry(progress, options, again, body);
-  });
-  captureInto(onDifference, [&](Stream body) {
-    replicas.vote(body);
-    replicas.rollBack(body, &progress->attempt.undecided);
-  });
-  if (replicas.watchesInputs()) {
-    replicas.verifyInputs(stream);
-    replicas.rollBack(stream, &progress->damage);
-  }
-}
-
-/// A guard that is only partly captured would be a loop that never ends. So
-/// after a failure this waits for the capturing stream, which invalidates the
-/// capture as a bad launch would.
+/// A graph that lacks the guard's work must not be launched. So after a failure
+/// this waits for the capturing stream, which invalidates the capture as a bad
+/// launch would.
 void appendToUsersCapture(Replicas &replicas, const Options &options) {
   try {
-    appendGuard(options.stream, replicas, options);
+    appendToCapture(replicas, options);
   } catch (...) {
     succeeded(cudaStreamSynchronize(options.stream));
     throw;
   }
-}
-
-void launchAsOwnGraph(Replicas &replicas, const Options &options) {
-  cudaGraph_t graph = nullptr;
-  check(cudaGraphCreate(&graph, 0), "create a graph");
-  OwnedGraph graphOwner(graph);
-  captureInto(graph,
-              [&](Stream stream) { appendGuard(stream, replicas, options); });
-  cudaGraphExec_t executable = nullptr;
-  check(cudaGraphInstantiate(&executable, graph, 0), "instantiate the graph");
-  // CUDA frees a graph that is destroyed in flight when it has ended.
-  OwnedExecutable executableOwner(executable);
-  check(cudaGraphLaunch(executable, options.stream), "launch the graph");
 }
 
 /// Returns `work` with a check that it launches on the captured stream. Work on
@@ -147,8 +42,7 @@ Work insistingOnCapture(const Work &work) {
   return strict;
 }
 
-void publish(void *share) {
-  Outcome &outcome = **static_cast<Share *>(share);
+void publish(Outcome &outcome) {
   Progress progress = *outcome.mailbox;
   Report report;
   report.executions = progress.executions;
@@ -172,10 +66,15 @@ void publish(void *share) {
     outcome.onFailure(report);
 }
 
+void publishOnce(Outcome &outcome) {
+  std::call_once(outcome.reported, publish, outcome);
+}
+
+void publishShare(void *share) { publish(**static_cast<Share *>(share)); }
 void drop(void *share) { delete static_cast<Share *>(share); }
 
 void publishAndDrop(void *share) {
-  publish(share);
+  publishOnce(**static_cast<Share *>(share));
   drop(share);
 }
 
@@ -211,15 +110,22 @@ void enqueueGraph(const Extents &extents, const Work &work,
   if (captured)
     appendToUsersCapture(replicas, options);
   else
-    launchAsOwnGraph(replicas, options);
+    launchAsGraph(replicas, options);
   check(cudaMemcpyAsync(outcome->mailbox.get(), replicas.progress(),
                         sizeof(Progress), cudaMemcpyDeviceToHost, stream),
         "fetch the report");
-  check(
-      captured
-          ? cudaLaunchHostFunc(stream, publish, shareWithGraph(stream, outcome))
-          : cudaLaunchHostFunc(stream, publishAndDrop, new Share(outcome)),
-      "enqueue the report");
+  if (captured) {
+    Frontier frontier(stream);
+    check(cudaLaunchHostFunc(stream, publishShare,
+                             shareWithGraph(stream, outcome)),
+          "enqueue the report");
+    return frontier.restore(stream);
+  }
+  outcome->runsOnce = true;
+  Stream aside = replicas.kit().stream(Kit::Reporting);
+  replicas.kit().order(stream, aside);
+  check(cudaLaunchHostFunc(aside, publishAndDrop, new Share(outcome)),
+        "enqueue the report");
 }
 
 Pending enqueue(const std::vector<Output> &outputs,
@@ -256,10 +162,15 @@ Report Pending::wait(Stream stream) const {
     std::lock_guard lock(outcome->mutex);
     return outcome->report;
   };
+  // Another thread may be capturing.
+  detail::RelaxedCapture relaxed;
   try {
     // Waiting for a capturing stream would spoil its capture.
-    if (!detail::isCapturing(stream))
-      detail::check(cudaStreamSynchronize(stream), "finish the guarded work");
+    if (detail::isCapturing(stream))
+      return latest();
+    detail::check(cudaStreamSynchronize(stream), "finish the guarded work");
+    if (outcome->runsOnce && stream == outcome->stream)
+      detail::publishOnce(*outcome);
   } catch (const detail::Error &error) {
     Report report = latest();
     error.describeIn(report);

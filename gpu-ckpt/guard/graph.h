@@ -1,12 +1,6 @@
-// A guard as a CUDA graph, so that the device decides on retries:
-//
-//   back up, checksum the inputs
-//   WHILE again:
-//     run, compare
-//     IF they differ: third run for dmr, vote, roll back if that failed
-//     again = the vote failed, and retries are left
-//   checksum the inputs, and roll back if they changed
-//   copy the counts to the host, and report them from a host function
+// A guard that does not block. Its graph, which schedule.h describes, is
+// followed by a copy of the counts to the host. A host function reports them,
+// on a branch for which no later work of the stream waits.
 #ifndef CKPT_GPU_GUARD_GRAPH_H
 #define CKPT_GPU_GUARD_GRAPH_H
 
@@ -25,6 +19,11 @@ struct Outcome {
   size_t outputBytes = 0;
   Mailbox mailbox;
   std::function<void(const Report &)> onFailure;
+
+  /// A guard that is not captured runs once, and is reported by the host
+  /// function or by Pending::wait, whichever comes first.
+  bool runsOnce = false;
+  std::once_flag reported;
 
   std::mutex mutex;
   Report report;

@@ -7,12 +7,15 @@
 #include "error.h"
 #include "packing.cuh"
 
+#include <algorithm>
+
 namespace ckpt::gpu::detail::kernels {
 
 constexpr size_t MaxBlocks = 0x7fffffff;
-/// Each warp of sumTiles ends in an atomic addition to the same word, so it
-/// sums this many tiles first to reduce the contention.
-constexpr unsigned TilesPerSum = 4;
+/// A warp that adds to a total does so once, after all of its tiles. Atomics on
+/// one address run one by one, so such a launch has only as many warps as it
+/// takes to fill a GPU.
+constexpr size_t MaxAddingWarps = 4096;
 
 namespace {
 
@@ -25,27 +28,71 @@ __device__ bool isClose(double a, double b, const Ballot &ballot) {
   return isfinite(gap) && gap <= ballot.tolerance * scale;
 }
 
-template <class T>
-__device__ bool agreeAs(const Piece &piece, Place a, Place b, size_t begin,
-                        size_t end, const Ballot &ballot) {
+/// A half is a float with fewer bits of exponent, so its bits are moved and
+/// then scaled.
+__device__ float widenHalf(unsigned bits) {
+  unsigned moved = (bits & 0x8000) << 16 | (bits & 0x7fff) << 13;
+  return (bits & 0x7c00) == 0x7c00 ? __uint_as_float(moved | 0x7f800000)
+                                   : __uint_as_float(moved) * 0x1p112F;
+}
+
+/// Returns the `size` bytes at `offset` as a number: a floating-point one of
+/// the type `element`, or else a byte or a word.
+__device__ double numberAt(const Piece &piece, Place place, size_t offset,
+                           Element element, unsigned size) {
+  if (size == 8)
+    return at<double>(piece, place, offset);
+  unsigned bits = size == 4   ? at<unsigned>(piece, place, offset)
+                  : size == 2 ? at<unsigned short>(piece, place, offset)
+                              : at<unsigned char>(piece, place, offset);
+  if (element == Element::bits)
+    return bits;
+  return element == Element::float16 ? widenHalf(bits)
+                                     : __uint_as_float(bits << (32 - 8 * size));
+}
+
+__device__ bool agree(const Piece &piece, Place a, Place b, size_t begin,
+                      size_t end, const Ballot &ballot) {
+  Element element = ballot.tolerance > 0 ? piece.element : Element::bits;
+  bool hasWords = (uintptr_t(piece.data) | begin | end) % 4 == 0;
+  unsigned size = element == Element::bits      ? (hasWords ? 4 : 1)
+                  : element == Element::float64 ? 8
+                  : element == Element::float32 ? 4
+                                                : 2;
 #pragma unroll 1
-  for (size_t i = begin; i < end; i += sizeof(T)) {
-    T x = at<T>(piece, a, i), y = at<T>(piece, b, i);
-    if (std::is_floating_point_v<T> ? !isClose(x, y, ballot) : x != y)
+  for (size_t i = begin; i < end; i += size) {
+    double x = numberAt(piece, a, i, element, size);
+    double y = numberAt(piece, b, i, element, size);
+    if (element == Element::bits ? x != y : !isClose(x, y, ballot))
       return false;
   }
   return true;
 }
 
-__device__ bool agree(const Piece &piece, Place a, Place b, size_t begin,
-                      size_t end, const Ballot &ballot) {
-  if (ballot.tolerance > 0 && piece.element == Element::float32)
-    return agreeAs<float>(piece, a, b, begin, end, ballot);
-  if (ballot.tolerance > 0 && piece.element == Element::float64)
-    return agreeAs<double>(piece, a, b, begin, end, ballot);
-  if ((uintptr_t(piece.data) | begin | end) % sizeof(unsigned) == 0)
-    return agreeAs<unsigned>(piece, a, b, begin, end, ballot);
-  return agreeAs<char>(piece, a, b, begin, end, ballot);
+/// Returns this lane's bits that differ between the outputs and their copies.
+__device__ unsigned differencesIn(const Tile &tile, const Ballot &ballot) {
+  unsigned bits = 0;
+  if (tile.chunks == 0)
+    return bits;
+  Held own, other;
+  tile.loadAtOnce(own, InPlace);
+#pragma unroll 1
+  for (unsigned copy = 0; copy < (ballot.second ? 2 : 1); ++copy) {
+    tile.loadAtOnce(other, copy ? ballot.second : ballot.first);
+    CKPT_UNROLL
+    for (unsigned slot = 0; slot < ChunksPerLane; ++slot)
+      bits |= difference(own[slot], other[slot]);
+  }
+  return bits;
+}
+
+/// Calls visit(tile) for each tile of this warp.
+template <class Visit>
+__device__ void forEachTile(const Batch &batch, Visit visit) {
+#pragma unroll 1
+  for (size_t i = threadNumber() / Lanes; i < batch.units;
+       i += size_t(gridDim.x) * (BlockSize / Lanes))
+    visit(Tile(batch, i));
 }
 
 /// Hashes a word with its address. The hash is a bijection for each address, so
@@ -74,7 +121,7 @@ __device__ Word sumOf(const Tile &tile, const Held &held, Place place) {
 
 __device__ void addLanesTo(Word *total, Word part) {
   Word sum = sumOverLanes(part);
-  if (lane() == 0)
+  if (lane() == 0 && sum != 0)
     atomicAdd(total, sum);
 }
 
@@ -96,18 +143,19 @@ __device__ void fillTargets(const Tile &tile, const Held &held, Place from,
 __global__ void __launch_bounds__(BlockSize)
     backUpTiles(const __grid_constant__ Batch batch,
                 const __grid_constant__ Move move, Word *packedBytes) {
-  if (threadNumber() / Lanes >= batch.units)
-    return;
-  Tile tile(batch, threadNumber() / Lanes);
-  Held held;
-  tile.load(held, InPlace);
-  if (unsigned chunks = pack(tile, held, move.backup))
-    atomicAdd(packedBytes, Word(chunks) * ChunkSize);
-  tile.copyOddBytes(InPlace, move.backup.data);
-  if (isWanted(tile, move))
-    fillTargets(tile, held, InPlace, move);
-  if (move.sum)
-    addLanesTo(move.sum, sumOf(tile, held, InPlace));
+  Word sum = 0, packed = 0;
+  forEachTile(batch, [&](const Tile &tile) {
+    Held held;
+    tile.load(held, InPlace);
+    packed += pack(tile, held, move.backup);
+    tile.copyOddBytes(InPlace, move.backup.data);
+    if (isWanted(tile, move))
+      fillTargets(tile, held, InPlace, move);
+    if (move.sum)
+      sum += sumOf(tile, held, InPlace);
+  });
+  addLanesTo(packedBytes, packed * ChunkSize);
+  addLanesTo(move.sum, sum);
 }
 
 __global__ void __launch_bounds__(BlockSize)
@@ -132,17 +180,12 @@ __global__ void __launch_bounds__(BlockSize)
 
 __global__ void __launch_bounds__(BlockSize)
     sumTiles(const __grid_constant__ Batch batch, Word *total, bool subtracts) {
-  size_t first = threadNumber() / Lanes * TilesPerSum;
-  if (first >= batch.units)
-    return;
   Word sum = 0;
-#pragma unroll 1
-  for (size_t i = first; i < first + TilesPerSum && i < batch.units; ++i) {
-    Tile tile(batch, i);
+  forEachTile(batch, [&](const Tile &tile) {
     Held held;
     tile.load(held, InPlace);
     sum += sumOf(tile, held, InPlace);
-  }
+  });
   addLanesTo(total, subtracts ? -sum : sum);
 }
 
@@ -151,27 +194,27 @@ __global__ void __launch_bounds__(BlockSize)
   if (threadNumber() / Lanes >= batch.units)
     return;
   Tile tile(batch, threadNumber() / Lanes);
-  const uint4 *own = tile.in(InPlace), *first = tile.in(ballot.first);
-  const uint4 *second = ballot.second ? tile.in(ballot.second) : nullptr;
-  unsigned bits = 0;
-  tile.forEachChunk([&](unsigned, unsigned i) {
-    bits |= difference(own[i], first[i]) |
-            (second ? difference(own[i], second[i]) : 0);
-  });
-
-  auto differ = [&](size_t begin, size_t end) {
-    return !agree(tile.piece, InPlace, ballot.first, begin, end, ballot) ||
-           (second &&
-            !agree(tile.piece, InPlace, ballot.second, begin, end, ballot));
-  };
-  bool differs = tile.number == 0 && lane() == 0 &&
-                 (differ(0, tile.head) || differ(tile.tail, tile.piece.bytes));
+  // This lane looks closely at its chunks if they differ, and the first also at
+  // the two ends of the piece.
+  size_t chunks = differencesIn(tile, ballot) ? tile.chunks : 0;
+  int first = tile.number == 0 && lane() == 0 ? -2 : 0;
 #pragma unroll 1
-  for (size_t i = lane(); bits && !differs && i < tile.chunks; i += Lanes)
-    differs =
-        differ(tile.begin + i * ChunkSize, tile.begin + (i + 1) * ChunkSize);
-  if (differs)
-    ballot.tally->differs = 1;
+  for (int step = first; step < 0 || step * Lanes + lane() < chunks; ++step) {
+    size_t begin = step == -2 ? 0
+                   : step == -1
+                       ? tile.tail
+                       : tile.begin + size_t(step * Lanes + lane()) * ChunkSize;
+    size_t end = step == -2   ? tile.head
+                 : step == -1 ? tile.piece.bytes
+                              : begin + ChunkSize;
+#pragma unroll 1
+    for (unsigned copy = 0; copy < (ballot.second ? 2 : 1); ++copy)
+      if (!agree(tile.piece, InPlace, copy ? ballot.second : ballot.first,
+                 begin, end, ballot)) {
+        ballot.tally->differs = 1;
+        return;
+      }
+  }
 }
 
 __global__ void __launch_bounds__(BlockSize)
@@ -181,12 +224,20 @@ __global__ void __launch_bounds__(BlockSize)
     return;
   Piece piece = locate(batch, element);
   size_t begin = element * piece.elementSize, end = begin + piece.elementSize;
-  bool withFirst = agree(piece, InPlace, ballot.first, begin, end, ballot);
-  bool withSecond = agree(piece, InPlace, ballot.second, begin, end, ballot);
-  if (withFirst && withSecond)
-    return;
-  bool copiesAgree =
-      agree(piece, ballot.first, ballot.second, begin, end, ballot);
+  // Bit 0 says that the outputs agree with the first copy, bit 1 that they do
+  // with the second, and bit 2 that the copies agree.
+  unsigned agreements = 0;
+#pragma unroll 1
+  for (unsigned pair = 0; pair < 3; ++pair) {
+    agreements |=
+        unsigned(agree(piece, pair == 2 ? ballot.first : InPlace,
+                       pair ? ballot.second : ballot.first, begin, end, ballot))
+        << pair;
+    if (agreements == 3)
+      return;
+  }
+  bool withFirst = agreements & 1, withSecond = agreements & 2,
+       copiesAgree = agreements & 4;
   // Under a tolerance one result can lie between the others and agree with
   // both.
   if (copiesAgree && (withFirst || withSecond))
@@ -204,14 +255,13 @@ __global__ void __launch_bounds__(BlockSize)
     piece.data[i] = at<char>(piece, ballot.first, i);
 }
 
-__global__ void setNeedsVote(const Progress *progress,
-                             cudaGraphConditionalHandle needsVote) {
-  cudaGraphSetConditional(needsVote, progress->attempt.differs != 0);
+__global__ void setNeedsVote(const Decision decision) {
+  cudaGraphSetConditional(decision.needsVote,
+                          decision.progress->attempt.differs != 0);
 }
 
-__global__ void endAttempt(Progress *progress, bool isTmr, bool overlaps,
-                           unsigned maxRetries,
-                           cudaGraphConditionalHandle again) {
+__global__ void endAttempt(const Decision decision) {
+  auto [progress, isTmr, overlaps, maxRetries, needsVote, again] = decision;
   progress->isBackupLost = losesBackup(*progress, overlaps);
   Tally attempt = progress->attempt, &total = progress->total;
   progress->attempt = {};
@@ -269,9 +319,13 @@ bool extend(Run &run, const Piece &piece) {
 struct Division {
   size_t (*unitsOf)(const Piece &);
   unsigned unitsPerBlock;
+  /// If this is not zero, the kernel loops over the units of further blocks.
+  size_t mostBlocks = 0;
 };
 
 constexpr Division ByTiles = {tilesOf, BlockSize / Lanes};
+constexpr Division ByAddingWarps = {tilesOf, BlockSize / Lanes,
+                                    MaxAddingWarps *Lanes / BlockSize};
 
 template <class... Arguments>
 void launchOver(const Layout &layout, Division division,
@@ -289,6 +343,8 @@ void launchOver(const Layout &layout, Division division,
       batch.units += run.count * run.unitsEach;
     }
     size_t blocks = (batch.units - 1) / division.unitsPerBlock + 1;
+    if (division.mostBlocks)
+      blocks = std::min(blocks, division.mostBlocks);
     if (blocks > MaxBlocks)
       throw Error(Status::invalid_argument,
                   "the outputs have more elements than a grid has threads");
@@ -300,7 +356,7 @@ void launchOver(const Layout &layout, Division division,
 
 void backUp(const Layout &layout, const Move &move, Word *packedBytes,
             Stream stream) {
-  launchOver(layout, ByTiles, backUpTiles, stream, move, packedBytes);
+  launchOver(layout, ByAddingWarps, backUpTiles, stream, move, packedBytes);
 }
 
 void restore(const Layout &layout, const Move &move, Stream stream) {
@@ -316,20 +372,14 @@ void vote(const Layout &layout, const Ballot &ballot, Stream stream) {
 }
 
 void checksum(const Layout &layout, Word *sum, bool subtracts, Stream stream) {
-  launchOver(layout, {tilesOf, ByTiles.unitsPerBlock * TilesPerSum}, sumTiles,
-             stream, sum, subtracts);
+  launchOver(layout, ByAddingWarps, sumTiles, stream, sum, subtracts);
 }
 
-void decideOnVote(Progress *progress, cudaGraphConditionalHandle needsVote,
-                  Stream stream) {
-  launch(setNeedsVote, 1, 1, stream, static_cast<const Progress *>(progress),
-         needsVote);
+const void *decideOnVote() {
+  return reinterpret_cast<const void *>(setNeedsVote);
 }
-
-void decideOnRetry(Progress *progress, const Options &options,
-                   cudaGraphConditionalHandle again, Stream stream) {
-  launch(endAttempt, 1, 1, stream, progress, options.mode == Mode::tmr,
-         options.overlap, unsigned(options.max_retries), again);
+const void *decideOnRetry() {
+  return reinterpret_cast<const void *>(endAttempt);
 }
 
 } // namespace ckpt::gpu::detail::kernels

@@ -74,6 +74,14 @@ struct Ballot {
   Tally *tally;
 };
 
+/// The one argument of the kernels that set a graph's conditions.
+struct Decision {
+  Progress *progress;
+  bool isTmr, overlaps;
+  unsigned maxRetries;
+  cudaGraphConditionalHandle needsVote, again;
+};
+
 namespace kernels {
 
 /// Copies the outputs to the backup, and adds to `packedBytes` the bytes that
@@ -92,13 +100,11 @@ void vote(const Layout &layout, const Ballot &ballot, Stream stream);
 void checksum(const Layout &layout, unsigned long long *sum, bool subtracts,
               Stream stream);
 
-/// Sets `needsVote` from Tally::differs.
-void decideOnVote(Progress *progress, cudaGraphConditionalHandle needsVote,
-                  Stream stream);
-
-/// Adds the attempt to the totals, clears its tally, and sets `again`.
-void decideOnRetry(Progress *progress, const Options &options,
-                   cudaGraphConditionalHandle again, Stream stream);
+/// Returns the kernel that sets `needsVote` from Tally::differs.
+const void *decideOnVote();
+/// Returns the kernel that adds the attempt to the totals, clears its tally,
+/// and sets `again`.
+const void *decideOnRetry();
 
 } // namespace kernels
 } // namespace ckpt::gpu::detail

@@ -5,9 +5,9 @@
 #include "arguments.h"
 #include "blocking.h"
 #include "error.h"
-#include "footprint.h"
 #include "graph.h"
 #include "observer.h"
+#include "outputs.h"
 #include "reporting.h"
 
 #include <algorithm>
@@ -20,13 +20,14 @@ namespace {
 /// from a pointer outside. Neither can happen if each output is a whole
 /// allocation, and each pointer clearly belongs to one allocation.
 bool canOverlap(const abi::Launch &launch, const Extents &extents) {
-  if (!launch.canRedirect || extents.hasDoubtfulPointer)
+  // Two cooperative grids may not fit at once.
+  if (!launch.canRedirect || !launch.kernel->canRedirect ||
+      launch.attributeCount || extents.hasDoubtfulPointer)
     return false;
   Layout layout(extents.outputs);
   std::vector<bool> isReached(layout.ranges.size());
-  for (size_t i = 0; i < launch.slotCount; ++i) {
-    char *pointer =
-        pointerIn(launch, launch.slots[i].argument, launch.slots[i].offset);
+  for (const abi::PointerSlot &slot : slotsOf(launch)) {
+    char *pointer = pointerIn(launch, slot.argument, slot.offset);
     if (!pointer)
       continue;
     const Range *range = layout.find(pointer);
@@ -42,8 +43,8 @@ bool canOverlap(const abi::Launch &launch, const Extents &extents) {
   for (size_t i = 0; i < layout.ranges.size(); ++i) {
     const Range &range = layout.ranges[i];
     std::optional<Allocation> whole = allocationOf(range.data);
-    if (!isReached[i] || !whole || whole->begin != range.data ||
-        whole->end != range.data + range.bytes)
+    if (!isReached[i] || !whole || whole->span.data() != range.data ||
+        whole->span.bytes() != range.bytes)
       return false;
   }
   return true;
@@ -54,22 +55,35 @@ cudaError_t launchKernel(const abi::Launch &launch, void **arguments,
   auto shape = [](const uint32_t *size) {
     return dim3(size[0], size[1], size[2]);
   };
-  return cudaLaunchKernel(launch.kernel, shape(launch.grid),
-                          shape(launch.block), arguments, launch.sharedBytes,
-                          stream);
+  // An execution must not start before the guard's kernel ahead of it has
+  // ended.
+  std::vector<cudaLaunchAttribute> attributes;
+  std::copy_if(
+      static_cast<cudaLaunchAttribute *>(launch.attributes),
+      static_cast<cudaLaunchAttribute *>(launch.attributes) +
+          launch.attributeCount,
+      std::back_inserter(attributes), [](const cudaLaunchAttribute &a) {
+        return a.id != cudaLaunchAttributeProgrammaticStreamSerialization;
+      });
+  cudaLaunchConfig_t how = {shape(launch.grid), shape(launch.block),
+                            launch.sharedBytes, stream,
+                            attributes.data(),  unsigned(attributes.size())};
+  return cudaError_t(
+      launch.kernel->runtime.launch(&how, launch.kernel->handle, arguments));
 }
 
 LaunchResult launchOnce(const abi::Launch &launch, const Execution &execution,
                         bool redirects) {
+  const abi::Kernel &kernel = *launch.kernel;
   std::vector<void *> arguments(launch.arguments,
-                                launch.arguments + launch.argumentCount);
-  std::vector<std::vector<char>> copies(redirects ? launch.argumentCount : 0);
-  for (size_t i = 0; redirects && i < launch.slotCount; ++i) {
-    const abi::PointerSlot &slot = launch.slots[i];
+                                launch.arguments + kernel.argumentCount);
+  std::vector<std::vector<char>> copies(redirects ? kernel.argumentCount : 0);
+  for (size_t i = 0; redirects && i < kernel.slotCount; ++i) {
+    const abi::PointerSlot &slot = kernel.slots[i];
     std::vector<char> &copy = copies[slot.argument];
     if (copy.empty()) {
       auto *original = static_cast<char *>(arguments[slot.argument]);
-      copy.assign(original, original + launch.argumentSizes[slot.argument]);
+      copy.assign(original, original + kernel.argumentSizes[slot.argument]);
       arguments[slot.argument] = copy.data();
     }
     char *pointer =
@@ -89,33 +103,35 @@ Options optionsOf(const abi::Launch &launch) {
       int(std::clamp<int64_t>(launch.maxRetries, -1, MaxRetries));
   options.stream = static_cast<Stream>(launch.stream);
   options.tolerance = launch.tolerance;
-  options.name = launch.name;
+  options.name = launch.kernel->name;
   return options;
+}
+
+/// Decides on the extents, and on Options::overlap.
+Extents survey(const abi::Launch &launch, Options &options) {
+  AllocationCache cache;
+  Extents extents = extentsOf(launch, options);
+  options.overlap = canOverlap(launch, extents);
+  return extents;
 }
 
 /// Returns false if the launch has failed. A captured one can only fail later.
 bool guardLaunch(const abi::Launch &launch, Failure &failure) {
   Options options = optionsOf(launch);
-  // An empty grid runs nothing. CUDA's error is left for the program to ignore.
-  if (!launch.grid[0] || !launch.grid[1] || !launch.grid[2]) {
-    launchKernel(launch, launch.arguments, options.stream);
-    return true;
-  }
   Work work = {[&](const Execution &execution) {
     return launchOnce(launch, execution, options.overlap);
   }};
   RelaxedCapture relaxed;
   bool captured = isCapturing(options.stream);
   checkOptions(options, work);
-  Extents extents = extentsOf(launch, options);
-  options.overlap = canOverlap(launch, extents);
+  Extents extents = survey(launch, options);
 
   if (!captured) {
     runBlocking(extents, work, options, failure.report);
     return failure.report.ok;
   }
   auto outcome = std::make_shared<Outcome>();
-  outcome->onFailure = [kernel = launch.name, file = launch.file,
+  outcome->onFailure = [kernel = launch.kernel->name, file = launch.file,
                         line = launch.line](const Report &report) {
     announceFailure({kernel, file, line, report});
   };
@@ -125,7 +141,11 @@ bool guardLaunch(const abi::Launch &launch, Failure &failure) {
 
 cudaError_t guardOrAnnounce(const abi::Launch &launch) {
   ObservedGuard observed;
-  Failure failure = {launch.name, launch.file, launch.line, {}};
+  // An empty grid runs nothing. CUDA's error is left for the program to ignore.
+  if (!launch.grid[0] || !launch.grid[1] || !launch.grid[2] ||
+      (launch.kernel->onlyPrints && launch.outputCount == 0))
+    return launchKernel(launch, launch.arguments, Stream(launch.stream));
+  Failure failure = {launch.kernel->name, launch.file, launch.line, {}};
   try {
     if (guardLaunch(launch, failure))
       return cudaSuccess;
@@ -140,10 +160,6 @@ cudaError_t guardOrAnnounce(const abi::Launch &launch) {
 } // namespace
 } // namespace ckpt::gpu::detail
 
-void __ckpt_gpu_launch(const ckpt::gpu::abi::Launch *launch) {
-  ckpt::gpu::detail::guardOrAnnounce(*launch);
-}
-
-int __ckpt_gpu_launch_planned(const ckpt::gpu::abi::Launch *launch) {
+int __ckpt_gpu_launch(const ckpt::gpu::abi::Launch *launch) {
   return ckpt::gpu::detail::guardOrAnnounce(*launch);
 }

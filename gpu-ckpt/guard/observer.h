@@ -5,7 +5,17 @@
 #include <cstdint>
 
 namespace ckpt::gpu::detail {
-enum class GuardEvent { begin, end, dissent, failure };
+enum class GuardEvent {
+  begin,
+  end,
+  dissent,
+  failure,
+  /// The executions from here on are not the program's own work.
+  repeat,
+  /// These enclose work that later guards will not need to do.
+  beginSetUp,
+  endSetUp
+};
 enum class TimingGuard : uint32_t { none, dmr, tmr };
 } // namespace ckpt::gpu::detail
 
@@ -28,12 +38,15 @@ inline void observe(GuardEvent event) {
     __ckpt_gpu_observe(event);
 }
 
-/// Lives for as long as a guard works on the calling thread.
-struct ObservedGuard {
-  ObservedGuard() { observe(GuardEvent::begin); }
-  ObservedGuard(const ObservedGuard &) = delete;
-  ~ObservedGuard() { observe(GuardEvent::end); }
+template <GuardEvent Begin, GuardEvent End> struct Observed {
+  Observed() { observe(Begin); }
+  Observed(const Observed &) = delete;
+  ~Observed() { observe(End); }
 };
+
+/// Lives for as long as a guard works on the calling thread.
+using ObservedGuard = Observed<GuardEvent::begin, GuardEvent::end>;
+using ObservedSetUp = Observed<GuardEvent::beginSetUp, GuardEvent::endSetUp>;
 
 } // namespace ckpt::gpu::detail
 

@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <mutex>
 #include <unordered_map>
-#include <utility>
 
 namespace ckpt::gpu::detail {
 namespace {
@@ -22,8 +21,6 @@ Registry &registry() {
   return *instance;
 }
 
-thread_local const abi::LaunchWithInputs *current;
-
 } // namespace
 
 const abi::Kernel *findKernel(const void *handle) {
@@ -35,20 +32,16 @@ const abi::Kernel *findKernel(const void *handle) {
   return found;
 }
 
-const abi::LaunchWithInputs *findInputs(const abi::Launch &launch) {
-  return current && &current->launch == &launch ? current : nullptr;
-}
-
 } // namespace ckpt::gpu::detail
 
 using namespace ckpt::gpu;
 
 void __ckpt_gpu_add_kernel(const abi::Kernel *kernel) {
-  if (kernel->version > abi::KernelVersion) {
+  if (kernel->version != abi::KernelVersion) {
     std::fprintf(stderr,
                  "ckpt: kernel '%s' is described in version %" PRIu64
-                 ", but this libckpt_gpu reads only up to %" PRIu64
-                 "; link with the ckpt that compiled it\n",
+                 ", but this libckpt_gpu reads only %" PRIu64
+                 "; rebuild its file with this ckpt\n",
                  kernel->name, kernel->version, abi::KernelVersion);
     std::abort();
   }
@@ -64,13 +57,4 @@ void __ckpt_gpu_remove_kernel(const abi::Kernel *kernel) {
       kernels.erase(at);
       return;
     }
-}
-
-void __ckpt_gpu_launch_with_inputs(const abi::LaunchWithInputs *launch) {
-  // A failure handler may throw, or make a guarded launch of its own.
-  struct Scope {
-    const abi::LaunchWithInputs *outer;
-    ~Scope() { detail::current = outer; }
-  } scope = {std::exchange(detail::current, launch)};
-  __ckpt_gpu_launch(&launch->launch);
 }

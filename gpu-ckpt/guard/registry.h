@@ -9,10 +9,6 @@ namespace ckpt::gpu::detail {
 /// Returns the kernel's description, or null if no object has given one.
 const abi::Kernel *findKernel(const void *handle);
 
-/// Returns the `in` clause of `launch`, or null unless this thread is in
-/// __ckpt_gpu_launch_with_inputs for it.
-const abi::LaunchWithInputs *findInputs(const abi::Launch &launch);
-
 } // namespace ckpt::gpu::detail
 
 #endif

@@ -1,6 +1,8 @@
 #include "replicas.h"
 
-#include "error.h"
+#include "driver.h"
+#include "observer.h"
+#include "shared.h"
 
 #include <algorithm>
 #include <cassert>
@@ -16,19 +18,35 @@ namespace {
 
 constexpr unsigned Copies = 3;
 
-thread_local unsigned bodies;
-
 LaunchResult callBody(const Work &work, const Execution &execution) {
   struct Scope {
-    Scope() { ++bodies; }
-    ~Scope() { --bodies; }
+    Scope() { ++__ckpt_gpu_bodies; }
+    ~Scope() { --__ckpt_gpu_bodies; }
   } scope;
   return work.launch(execution);
 }
 
-} // namespace
+/// Waits for each device that has a context, and makes \p current the current
+/// device again.
+void waitForAllDevices(int current) {
+  int count = 0;
+  check(cudaGetDeviceCount(&count), "count the devices");
+  for (int device = 0; device < count; ++device) {
+    unsigned flags = 0;
+    int isActive = 0;
+    if (device != current &&
+        driver().getContextState(device, &flags, &isActive) == CUDA_SUCCESS &&
+        isActive) {
+      cudaError_t result = cudaSetDevice(device);
+      result = result ? result : cudaDeviceSynchronize();
+      check(cudaSetDevice(current), "choose the device");
+      check(result, "finish the work on another device");
+    }
+  }
+  check(cudaDeviceSynchronize(), "finish the work on the device");
+}
 
-bool Replicas::isExecuting() { return bodies != 0; }
+} // namespace
 
 Replicas::Replicas(const Extents &extents, const Work &work,
                    const Options &options)
@@ -40,7 +58,10 @@ Replicas::Replicas(const Extents &extents, const Work &work,
                   layout.tiles * sizeof(unsigned),
               options.stream),
       backup{copy(0), reinterpret_cast<unsigned *>(progress() + 1)},
-      first(copy(1)), second(copy(2)) {}
+      first(copy(1)), second(copy(2)), borrowed(borrowKit(options.stream)) {
+  if (!work.usesGivenStream)
+    check(cudaGetDevice(&device), "find the device");
+}
 
 char *Replicas::copy(unsigned number) const {
   assert(number <= Copies);
@@ -63,11 +84,11 @@ unsigned Replicas::overlappedCopies() const {
 /// Returns the move that restores `place` for an execution.
 Move Replicas::startOf(Place place) const { return {backup, {place}, 1, true}; }
 
-/// Waits for the whole device if the body is not given a stream. It may then
-/// use any stream, and no event can order that.
+/// Waits for all work if the body is not given a stream. It may then use any
+/// stream of any device, and no event can order that.
 void Replicas::fence() const {
   if (!work.usesGivenStream)
-    check(cudaDeviceSynchronize(), "finish the work on the device");
+    waitForAllDevices(device);
 }
 
 void Replicas::backUp(Stream stream) {
@@ -83,7 +104,8 @@ void Replicas::backUp(Stream stream) {
 void Replicas::execute(Stream stream, Place place) {
   wasRedirected.assign(layout.ranges.size(), false);
   fence();
-  ++launched;
+  if (++launched == 2)
+    observe(GuardEvent::repeat);
   LaunchResult result = callBody(work, Execution(stream, *this, place));
   check(cudaError_t(result.cudaError), "launch the guarded work",
         Status::launch_failed);
@@ -107,28 +129,24 @@ void Replicas::executeAgain(Stream stream, Place save) {
 }
 
 void Replicas::executeTogether(Stream stream) {
-  while (sideStreams.size() < (isTmr() ? 2U : 1U))
-    sideStreams.push_back(makeStream());
-  OwnedEvent event = makeEvent();
-  auto order = [&](Stream earlier, Stream later) {
-    check(cudaEventRecord(event.get(), earlier), "record an event");
-    check(cudaStreamWaitEvent(later, event.get(), 0), "wait for an event");
-  };
-  for (const OwnedStream &side : sideStreams)
-    order(stream, side.get());
+  std::vector<Stream> sideStreams = {kit().stream(Kit::FirstCopy)};
+  if (isTmr())
+    sideStreams.push_back(kit().stream(Kit::SecondCopy));
+  for (Stream side : sideStreams)
+    kit().order(stream, side);
   // Join even after a failure: scratch is freed in the order of `stream`, and a
   // capture cannot end with a stream still forked.
   std::exception_ptr failure;
   try {
     execute(stream, InPlace);
     for (size_t i = 0; i < sideStreams.size(); ++i)
-      execute(sideStreams[i].get(), i == 0 ? first : second);
+      execute(sideStreams[i], i == 0 ? first : second);
   } catch (...) {
     failure = std::current_exception();
   }
   try {
-    for (const OwnedStream &side : sideStreams)
-      order(side.get(), stream);
+    for (Stream side : sideStreams)
+      kit().order(side, stream);
   } catch (const Error &) {
     if (!failure)
       throw;

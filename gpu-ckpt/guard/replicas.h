@@ -13,7 +13,7 @@
 #define CKPT_GPU_GUARD_REPLICAS_H
 
 #include "extents.h"
-#include "resources.h"
+#include "kit.h"
 
 namespace ckpt::gpu::detail {
 
@@ -46,8 +46,7 @@ public:
 
   void *redirect(void *pointer, Place copy);
 
-  /// Whether this thread is in the body of a guard.
-  static bool isExecuting();
+  Kit &kit() const { return *borrowed; }
 
 private:
   bool isTmr() const { return options.mode == Mode::tmr; }
@@ -66,11 +65,13 @@ private:
   Scratch scratch;
   Backup backup;
   char *first, *second;
-  std::vector<OwnedStream> sideStreams;
+  BorrowedKit borrowed;
   /// For each range, whether the current execution has redirected a pointer
   /// into it.
   std::vector<bool> wasRedirected;
   uint64_t launched = 0;
+  /// The current device, if the body is not given a stream.
+  int device = 0;
 };
 
 } // namespace ckpt::gpu::detail

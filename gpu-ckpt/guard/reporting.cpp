@@ -1,6 +1,7 @@
 #include "reporting.h"
 
 #include "observer.h"
+#include "shared.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -9,46 +10,35 @@
 namespace ckpt::gpu {
 namespace {
 
-/// The one user function of a type. It is called outside the lock, so it may
-/// run guards or replace itself.
-template <class Function> class Hook {
-public:
-  /// Never destroyed: CUDA's threads may outlive static destructors.
-  static Hook &instance() {
-    static auto *hook = new Hook;
-    return *hook;
-  }
+template <class Function>
+Function exchange(std::shared_ptr<Function> &hook, Function replacement) {
+  auto next = std::make_shared<Function>(std::move(replacement));
+  std::lock_guard lock(__ckpt_gpu_shared()->mutex);
+  hook.swap(next);
+  return *next;
+}
 
-  Function exchange(Function replacement) {
-    auto next = std::make_shared<Function>(std::move(replacement));
-    std::lock_guard lock(mutex);
-    function.swap(next);
-    return *next;
-  }
-
-  /// Returns whether there was a function to call.
-  template <class Argument> bool call(const Argument &argument) {
-    std::unique_lock lock(mutex);
-    std::shared_ptr<Function> current = function;
-    lock.unlock();
-    if (*current)
-      (*current)(argument);
-    return bool(*current);
-  }
-
-private:
-  std::mutex mutex;
-  std::shared_ptr<Function> function = std::make_shared<Function>();
-};
+/// Returns whether there was a function to call. It is called outside the lock,
+/// so it may run guards or replace itself.
+template <class Function, class Argument>
+bool callHook(const std::shared_ptr<Function> &hook, const Argument &argument) {
+  std::unique_lock lock(__ckpt_gpu_shared()->mutex);
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): it may change.
+  std::shared_ptr<Function> current = hook;
+  lock.unlock();
+  if (*current)
+    (*current)(argument);
+  return bool(*current);
+}
 
 } // namespace
 
 FaultCallback set_fault_callback(FaultCallback callback) {
-  return Hook<FaultCallback>::instance().exchange(std::move(callback));
+  return gpu::exchange(__ckpt_gpu_shared()->onFault, std::move(callback));
 }
 
 FailureHandler set_failure_handler(FailureHandler handler) {
-  return Hook<FailureHandler>::instance().exchange(std::move(handler));
+  return gpu::exchange(__ckpt_gpu_shared()->onFailure, std::move(handler));
 }
 
 void detail::giveVerdict(Report &report, bool hasMajority) {
@@ -69,13 +59,13 @@ void detail::announceFault(const char *name, const Tally &tally) {
   if (!tally.outvoted && !tally.undecided)
     return;
   observe(GuardEvent::dissent);
-  Hook<FaultCallback>::instance().call(
-      Fault{name ? name : "", tally.outvoted, tally.undecided,
-            reinterpret_cast<const void *>(~tally.notAddress)});
+  callHook(__ckpt_gpu_shared()->onFault,
+           Fault{name ? name : "", tally.outvoted, tally.undecided,
+                 reinterpret_cast<const void *>(~tally.notAddress)});
 }
 
 void detail::announceFailure(const Failure &failure) {
-  if (Hook<FailureHandler>::instance().call(failure))
+  if (callHook(__ckpt_gpu_shared()->onFailure, failure))
     return;
   std::fprintf(stderr, "ckpt: %s:%u: kernel '%s' failed: %s\n", failure.file,
                failure.line, failure.kernel, failure.report.message.c_str());

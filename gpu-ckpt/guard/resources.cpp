@@ -1,6 +1,7 @@
 #include "resources.h"
 
 #include "error.h"
+#include "observer.h"
 
 #include <cstdlib>
 #include <map>
@@ -63,7 +64,15 @@ OwnedEvent makeEvent() {
   return OwnedEvent(event);
 }
 
+OwnedGraph makeGraph() {
+  cudaGraph_t graph = nullptr;
+  check(cudaGraphCreate(&graph, 0), "create a graph");
+  return OwnedGraph(graph);
+}
+
 Scratch::Scratch(size_t bytes, Stream stream) : stream(stream) {
+  // This takes time only when the pool is made, or grows.
+  ObservedSetUp observed;
   cudaError_t result =
       cudaMallocFromPoolAsync(&memory, bytes, currentPool(), stream);
   if (result != cudaSuccess)
@@ -80,6 +89,7 @@ void giveBack(Progress *mailbox) {
 }
 
 Mailbox takeMailbox() {
+  ObservedSetUp observed;
   Mailbox mailbox;
   {
     std::lock_guard lock(cache().mutex);

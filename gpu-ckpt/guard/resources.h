@@ -14,11 +14,14 @@ using Owned =
     std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<destroy>>;
 
 using OwnedStream = Owned<cudaStream_t, cudaStreamDestroy>;
+using OwnedGraph = Owned<cudaGraph_t, cudaGraphDestroy>;
+using OwnedExecutable = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 using OwnedEvent = Owned<cudaEvent_t, cudaEventDestroy>;
 
 /// Returns a stream that does not wait for the legacy stream.
 OwnedStream makeStream();
 OwnedEvent makeEvent();
+OwnedGraph makeGraph();
 
 /// Device memory, allocated and freed in the order of a stream. It comes from a
 /// pool of the library's own, which keeps it for the next guard.

@@ -134,6 +134,16 @@ struct Tile {
     forEachChunk([&](unsigned slot, unsigned i) { held[slot] = from[i]; });
   }
 
+  /// Fills each slot, if need be with the last chunk again. With no test
+  /// between them, all the loads are in flight at once. The tile must not be
+  /// empty.
+  __device__ void loadAtOnce(Held &held, Place place) const {
+    const uint4 *from = in(place);
+    CKPT_UNROLL
+    for (unsigned slot = 0; slot < ChunksPerLane; ++slot)
+      held[slot] = from[min(slot * Lanes + lane(), chunks - 1)];
+  }
+
   __device__ void store(const Held &held, Place place) const {
     uint4 *to = in(place);
     forEachChunk([&](unsigned slot, unsigned i) { to[i] = held[slot]; });

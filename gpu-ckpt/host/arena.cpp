@@ -2,8 +2,6 @@
 
 #include "memory.h"
 
-#include <sys/mman.h>
-
 namespace ckpt::host {
 
 constexpr size_t BlockAlignment = 512, PageSize = 2 << 20;
@@ -26,12 +24,18 @@ char *Arena::take(size_t size) {
     offset = end;
   }
   if (size_t needed = roundUp(offset + size, PageSize); needed > mapped) {
-    if (needed > Capacity || mprotect(base, needed, PROT_READ | PROT_WRITE))
+    if (needed > Capacity || mprotect(base, needed, protection))
       return nullptr;
     mapped = needed;
   }
   blocks[offset] = offset + size;
   return base + offset;
+}
+
+void Arena::protect(int how) {
+  if (how != protection && mapped)
+    mprotect(base, mapped, how);
+  protection = how;
 }
 
 bool Arena::give(const char *start) {

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <map>
+#include <sys/mman.h>
 
 namespace ckpt::host {
 
@@ -15,10 +16,14 @@ public:
   /// Returns false if the block is not of this arena.
   bool give(const char *start);
 
+  /// Sets the protection of all its pages, those to come too.
+  void protect(int how);
+
 private:
   char *base = nullptr;
   /// This much is accessible, from the base.
   size_t mapped = 0;
+  int protection = PROT_READ | PROT_WRITE;
   /// The start and the end of each block, as offsets.
   std::map<size_t, size_t> blocks;
 };

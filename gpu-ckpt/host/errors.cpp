@@ -1,6 +1,9 @@
 #include "errors.h"
 
+#include "settings.h"
+
 #include <atomic>
+#include <cstdio>
 
 namespace ckpt::host {
 namespace {
@@ -27,6 +30,21 @@ constexpr Description Descriptions[] = {
     DESCRIBE(cudaErrorIllegalState, "the operation is not valid in this state"),
     DESCRIBE(cudaErrorIllegalAddress,
              "an illegal memory access was encountered"),
+    DESCRIBE(cudaErrorNotReady, "device not ready"),
+    DESCRIBE(cudaErrorInvalidChannelDescriptor, "invalid channel descriptor"),
+    DESCRIBE(cudaErrorPeerAccessAlreadyEnabled,
+             "peer access is already enabled"),
+    DESCRIBE(cudaErrorCooperativeLaunchTooLarge,
+             "too many blocks in cooperative launch"),
+    DESCRIBE(cudaErrorGraphExecUpdateFailure, "the graph has another shape"),
+    DESCRIBE(cudaErrorCapturedEvent,
+             "the event was last recorded in a capture"),
+    DESCRIBE(cudaErrorStreamCaptureMerge, "two captures would be merged"),
+    DESCRIBE(cudaErrorStreamCaptureUnjoined, "the capture has unjoined work"),
+    DESCRIBE(cudaErrorStreamCaptureIsolation,
+             "the capture would depend on work outside it"),
+    DESCRIBE(cudaErrorStreamCaptureWrongThread,
+             "the capture began on another thread"),
     DESCRIBE(cudaErrorAssert, "device-side assert triggered"),
     DESCRIBE(cudaErrorLaunchFailure, "unspecified launch failure"),
     DESCRIBE(cudaErrorNotSupported, "operation not supported"),
@@ -58,9 +76,14 @@ void setStickyError(cudaError_t error) {
 }
 
 cudaError_t report(cudaError_t result) {
-  if (result != cudaSuccess)
+  if (result != cudaSuccess && result != cudaErrorNotReady)
     last = result;
   return result;
+}
+
+void trace(CallName name) {
+  if (settings().traces)
+    std::fprintf(stderr, "ckpt: call: %s\n", name);
 }
 
 } // namespace ckpt::host

@@ -1,16 +1,17 @@
 // Each device thread has a fibre, which runs until it waits or ends. Warps take
 // turns: one goes on until none of its lanes can, and when that holds for all
-// of them, the block is at a barrier.
+// of them, the block is at a barrier or some thread has given up its turn.
 
 #include "block.h"
+#include "errors.h"
 
 #include <boost/context/fiber.hpp>
-#include <boost/context/protected_fixedsize_stack.hpp>
-#include <driver_types.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <memory>
+#include <sched.h>
+#include <sys/mman.h>
 #include <vector>
 
 namespace ckpt::host {
@@ -20,7 +21,34 @@ namespace context = boost::context;
 
 constexpr size_t StackSize = 256 << 10;
 
-enum class State : uint8_t { Ready, AtBarrier, AtExchange, AtActiveMask, Done };
+/// Allocates stacks that end in an inaccessible page. Boost's own allocator
+/// cannot go into a shared library.
+struct Stacks {
+  static constexpr size_t GuardSize = 4096;
+
+  static context::stack_context allocate() {
+    void *bottom = mmap(nullptr, StackSize, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (bottom == MAP_FAILED || mprotect(bottom, GuardSize, PROT_NONE) != 0)
+      __ckpt_host_abort(cudaErrorLaunchOutOfResources);
+    context::stack_context stack;
+    stack.size = StackSize;
+    stack.sp = static_cast<char *>(bottom) + StackSize;
+    return stack;
+  }
+  static void deallocate(context::stack_context &stack) {
+    munmap(static_cast<char *>(stack.sp) - stack.size, stack.size);
+  }
+};
+
+enum class State : uint8_t {
+  Ready,
+  AtBarrier,
+  AtExchange,
+  AtActiveMask,
+  Polling,
+  Done
+};
 
 struct Lane {
   context::fiber fibre, scheduler;
@@ -44,7 +72,7 @@ public:
     do
       for (uint32_t first = 0; first < count; first += WarpSize)
         runWarp(first, std::min(WarpSize, count - first));
-    while (releaseBarrier());
+    while (releasePollers() || releaseBarrier());
   }
 
   Lane &wait(State state, uint32_t mask, uint64_t value) {
@@ -65,7 +93,7 @@ private:
   void addLane() {
     Lane &lane = *lanes.emplace_back(std::make_unique<Lane>());
     lane.fibre = context::fiber(
-        std::allocator_arg, context::protected_fixedsize_stack(StackSize),
+        std::allocator_arg, Stacks(),
         [this, &lane](context::fiber &&caller) -> context::fiber {
           lane.scheduler = std::move(caller);
           while (true) {
@@ -136,6 +164,21 @@ private:
     return true;
   }
 
+  bool releasePollers() {
+    bool any = false;
+    for (uint32_t i = 0; i < count; ++i)
+      if (lanes[i]->state == State::Polling) {
+        lanes[i]->state = State::Ready;
+        any = true;
+      }
+    // They may be waiting for another block, which may have crashed.
+    if (cudaError_t error = any ? stickyError() : cudaSuccess)
+      __ckpt_host_abort(error);
+    if (any)
+      sched_yield();
+    return any;
+  }
+
   bool releaseBarrier() {
     tally = {};
     for (uint32_t i = 0; i < count; ++i) {
@@ -193,6 +236,8 @@ Exchange __ckpt_host_wait_warp(uint32_t mask, uint64_t value) {
   return {scheduler->wait(State::AtExchange, mask, value).mask,
           scheduler->exchanged};
 }
+
+void __ckpt_host_wait_turn() { scheduler->wait(State::Polling, 0, 0); }
 
 uint32_t __ckpt_host_wait_active() {
   auto site = reinterpret_cast<uintptr_t>(__builtin_return_address(0));

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <thread>
 #include <vector>
 
 namespace ckpt::host {
@@ -55,25 +56,31 @@ static void runBlocks(Block block, uint64_t first, uint64_t end) {
   }
 }
 
-void runGrid(const Kernel &kernel, dim3 grid, dim3 block, void **arguments,
-             size_t dynamicShared) {
-  uint64_t blocks = uint64_t(grid.x) * grid.y * grid.z;
+bool Grid::fitsAtOnce() const {
+  constexpr uint64_t MaxBlocks = 256, MaxFibres = MaxFibreWorkers * 1024;
+  return blockCount() <= MaxBlocks &&
+         blockCount() * block.x * block.y * block.z <= MaxFibres;
+}
+
+void runGrid(const Kernel &kernel, const Grid &grid, void **arguments) {
+  uint64_t blocks = grid.blockCount();
   uint64_t workers = std::min<uint64_t>(blocks, coreCount());
   if (kernel.schedule == Schedule::Fibres)
     workers = std::min<uint64_t>(workers, MaxFibreWorkers);
-  uint64_t share = std::max<uint64_t>(1, blocks / (workers * SharesPerWorker));
+  uint64_t share =
+      grid.isCooperative
+          ? 1
+          : std::max<uint64_t>(1, blocks / (workers * SharesPerWorker));
 
+  uint32_t workspace[2] = {};
+  Place place = {{},
+                 {},
+                 {grid.block.x, grid.block.y, grid.block.z},
+                 {grid.size.x, grid.size.y, grid.size.z},
+                 grid.dynamicShared,
+                 grid.isCooperative ? workspace : nullptr};
   std::atomic<uint64_t> next = 0;
-  runShared(workers - 1, [&] {
-    struct alignas(128) Line {
-      char bytes[128];
-    };
-    std::vector<Line> shared((dynamicShared + sizeof(Line) - 1) / sizeof(Line));
-    Place place = {{},
-                   {},
-                   {block.x, block.y, block.z},
-                   {grid.x, grid.y, grid.z},
-                   shared.data()};
+  auto work = [&] {
     bool finished = runContained(kernel, [&] {
       for (uint64_t first; stickyError() == cudaSuccess &&
                            (first = next.fetch_add(share)) < blocks;)
@@ -82,7 +89,14 @@ void runGrid(const Kernel &kernel, dim3 grid, dim3 block, void **arguments,
     });
     if (!finished)
       abandonFibres();
-  });
+  };
+  if (!grid.isCooperative)
+    return runShared(workers - 1, work);
+  std::vector<std::thread> threads;
+  while (threads.size() < blocks)
+    threads.emplace_back(work);
+  for (std::thread &thread : threads)
+    thread.join();
 }
 
 } // namespace ckpt::host

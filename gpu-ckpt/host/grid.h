@@ -8,9 +8,18 @@
 
 namespace ckpt::host {
 
+struct Grid {
+  dim3 size, block;
+  size_t dynamicShared;
+  /// Whether all the blocks must run at once, each on a thread of its own.
+  bool isCooperative;
+
+  uint64_t blockCount() const { return uint64_t(size.x) * size.y * size.z; }
+  bool fitsAtOnce() const;
+};
+
 /// Runs every block of the grid. A crash in one becomes the sticky error.
-void runGrid(const Kernel &kernel, dim3 grid, dim3 block, void **arguments,
-             size_t dynamicShared);
+void runGrid(const Kernel &kernel, const Grid &grid, void **arguments);
 
 } // namespace ckpt::host
 

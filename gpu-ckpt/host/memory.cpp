@@ -1,14 +1,13 @@
 #include "memory.h"
 
 #include "arena.h"
+#include "devices.h"
 #include "errors.h"
 
 #include <cstdint>
-#include <cstdio>
 #include <cstdlib>
 #include <map>
 #include <mutex>
-#include <string_view>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <vector>
@@ -23,33 +22,70 @@ constexpr size_t GuardSize = 1 << 20;
 /// How many freed blocks of the stream-ordered pool are kept for reuse.
 constexpr size_t PoolBlocks = 16;
 
+constexpr int NoDevice = -2, Open = PROT_READ | PROT_WRITE;
+
 struct Heap {
   std::mutex mutex;
   std::map<const char *, Allocation> live;
+  std::map<const char *, Reservation> reserved;
   std::vector<Allocation> pool;
   /// These serve the packed layout. The stream-ordered pool has addresses of
-  /// its own.
-  Arena mallocArena, poolArena;
+  /// its own, and so does managed memory in strict mode.
+  Arena mallocArenas[MaxDevices], poolArenas[MaxDevices], managedArena;
   size_t used = 0;
+  /// The device that is running.
+  int accessor = NoDevice;
 
   Arena &arenaFor(const Allocation &block) {
-    return block.origin == Allocation::Pool ? poolArena : mallocArena;
+    if (isStrict() && block.type == cudaMemoryTypeManaged)
+      return managedArena;
+    return (block.origin == Allocation::Malloc ? mallocArenas
+                                               : poolArenas)[block.device];
+  }
+
+  int protectionOf(const Allocation &block) const {
+    bool isOpen = !isStrict() || accessor == AnyDevice ||
+                  (accessor != NoDevice && block.isAccessibleFrom(accessor));
+    return isOpen ? Open : PROT_NONE;
+  }
+
+  void protect(const Allocation &block) {
+    if (block.type != cudaMemoryTypeDevice ||
+        block.origin == Allocation::Borrowed)
+      return;
+    size_t lead = uintptr_t(block.start) % sysconf(_SC_PAGESIZE);
+    if (settings().isPacked && block.origin != Allocation::Mapped)
+      arenaFor(block).protect(protectionOf(block));
+    else
+      mprotect(block.start - lead, lead + block.size, protectionOf(block));
+  }
+
+  void runAs(int device) {
+    std::lock_guard lock(mutex);
+    accessor = device;
+    for (const auto &[start, block] : live)
+      protect(block);
   }
 };
 
-bool isPacked() {
-  static const bool packed = [] {
-    const char *text = std::getenv("CKPT_HOST_LAYOUT");
-    std::string_view layout = text && *text ? text : "apart";
-    if (layout != "apart" && layout != "packed") {
-      std::fprintf(stderr,
-                   "ckpt: CKPT_HOST_LAYOUT must be apart or packed, not '%s'\n",
-                   text);
-      std::abort();
-    }
-    return layout == "packed";
-  }();
-  return packed;
+/// Returns the range in \p ranges that holds \p address.
+template <class Range>
+std::optional<Range> findIn(const std::map<const char *, Range> &ranges,
+                            const void *address) {
+  std::lock_guard lock(forever<Heap>().mutex);
+  const auto *byte = static_cast<const char *>(address);
+  auto next = ranges.upper_bound(byte);
+  if (next == ranges.begin())
+    return std::nullopt;
+  const Range &range = std::prev(next)->second;
+  return byte < range.start + range.size ? std::optional(range) : std::nullopt;
+}
+
+char *mapNothing(char *at, size_t size, int flags) {
+  void *start =
+      mmap(at, size, PROT_NONE,
+           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
+  return start == MAP_FAILED ? nullptr : static_cast<char *>(start);
 }
 
 size_t mappedSize(size_t size) { return roundUp(size, sysconf(_SC_PAGESIZE)); }
@@ -59,10 +95,8 @@ size_t leadOf(size_t size) {
 
 char *map(size_t size) {
   size_t whole = mappedSize(size) + 2 * GuardSize;
-  auto *base = static_cast<char *>(
-      mmap(nullptr, whole, PROT_NONE,
-           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
-  if (base == MAP_FAILED)
+  char *base = mapNothing(nullptr, whole, 0);
+  if (!base)
     return nullptr;
   if (mprotect(base + GuardSize, mappedSize(size), PROT_READ | PROT_WRITE) == 0)
     return base + leadOf(size);
@@ -86,13 +120,30 @@ char *takeFromPool(Heap &heap, size_t size) {
 }
 
 size_t chargeFor(const Allocation &block) {
-  return block.origin == Allocation::Borrowed ||
+  return block.origin >= Allocation::Borrowed ||
                  block.type == cudaMemoryTypeHost
              ? 0
              : block.size;
 }
 
 } // namespace
+
+bool Allocation::isAccessibleFrom(int other) const {
+  if (origin == Mapped)
+    return readers >> other & 1;
+  return type != cudaMemoryTypeDevice || origin == Borrowed ||
+         canAccess(other, device);
+}
+
+DeviceAccess::DeviceAccess(int device) {
+  if (isStrict())
+    forever<Heap>().runAs(device);
+}
+
+DeviceAccess::~DeviceAccess() {
+  if (isStrict())
+    forever<Heap>().runAs(NoDevice);
+}
 
 size_t totalMemory() {
   const char *limit = std::getenv("CKPT_HOST_MEMORY");
@@ -105,13 +156,14 @@ size_t usedMemory() {
   return forever<Heap>().used;
 }
 
-void *allocate(size_t size, cudaMemoryType type, Allocation::Origin origin) {
+void *allocate(size_t size, cudaMemoryType type, Allocation::Origin origin,
+               int device) {
   Heap &heap = forever<Heap>();
   std::lock_guard lock(heap.mutex);
-  Allocation block{nullptr, size, type, origin};
+  Allocation block{nullptr, size, type, origin, device};
   if (size > SIZE_MAX / 2 || heap.used + chargeFor(block) > totalMemory())
     return nullptr;
-  if (isPacked() && type != cudaMemoryTypeHost)
+  if (settings().isPacked && type != cudaMemoryTypeHost)
     block.start = heap.arenaFor(block).take(size);
   else if (origin == Allocation::Pool)
     block.start = takeFromPool(heap, size);
@@ -120,15 +172,16 @@ void *allocate(size_t size, cudaMemoryType type, Allocation::Origin origin) {
   if (block.start) {
     heap.live[block.start] = block;
     heap.used += chargeFor(block);
+    if (isStrict())
+      heap.protect(block);
   }
   return block.start;
 }
 
-void borrow(void *start, size_t size, cudaMemoryType type) {
+void enlist(const Allocation &block) {
   Heap &heap = forever<Heap>();
   std::lock_guard lock(heap.mutex);
-  auto *bytes = static_cast<char *>(start);
-  heap.live[bytes] = {bytes, size, type, Allocation::Borrowed};
+  heap.protect(heap.live[block.start] = block);
 }
 
 bool release(void *start) {
@@ -141,8 +194,10 @@ bool release(void *start) {
   heap.used -= chargeFor(block);
   if (heap.arenaFor(block).give(block.start))
     return true;
-  if (block.origin == Allocation::Malloc)
+  if (block.origin == Allocation::Malloc || block.origin == Allocation::Graph)
     unmap(block);
+  if (block.origin == Allocation::Mapped)
+    mapNothing(block.start, block.size, MAP_FIXED);
   if (block.origin == Allocation::Pool)
     heap.pool.push_back(block);
   if (heap.pool.size() > PoolBlocks) {
@@ -152,13 +207,14 @@ bool release(void *start) {
   return true;
 }
 
-void releaseAll() {
+void releaseAll(int device) {
   std::vector<void *> owned;
   {
     std::lock_guard lock(forever<Heap>().mutex);
     for (const auto &[start, block] : forever<Heap>().live)
-      if (block.origin != Allocation::Borrowed ||
-          block.type == cudaMemoryTypeHost)
+      if (block.device == device && block.origin != Allocation::Graph &&
+          (block.origin < Allocation::Borrowed ||
+           block.type == cudaMemoryTypeHost))
         owned.push_back(block.start);
   }
   for (void *start : owned)
@@ -166,14 +222,44 @@ void releaseAll() {
 }
 
 std::optional<Allocation> findAllocation(const void *address) {
-  Heap &heap = forever<Heap>();
-  std::lock_guard lock(heap.mutex);
-  const auto *byte = static_cast<const char *>(address);
-  auto next = heap.live.upper_bound(byte);
-  if (next == heap.live.begin())
-    return std::nullopt;
-  const Allocation &block = std::prev(next)->second;
-  return byte < block.start + block.size ? std::optional(block) : std::nullopt;
+  return findIn(forever<Heap>().live, address);
+}
+
+bool isMappedThroughout(const char *start, size_t size) {
+  while (std::optional<Allocation> block = findAllocation(start)) {
+    size_t held = block->start + block->size - start;
+    if (size <= held || !block->physical)
+      return size <= held;
+    start += held, size -= held;
+  }
+  return false;
+}
+
+char *reserve(size_t size, size_t alignment, char *hint) {
+  char *start = hint ? mapNothing(hint, size, MAP_FIXED_NOREPLACE) : nullptr;
+  if (!start) {
+    // The room after the range is left free, for a later one to extend it.
+    size_t whole = 2 * size + alignment;
+    char *base = mapNothing(nullptr, whole, 0);
+    if (!base)
+      return nullptr;
+    start = base + -uintptr_t(base) % alignment;
+    munmap(base, start - base);
+    munmap(start + size, base + whole - start - size);
+  }
+  std::lock_guard lock(forever<Heap>().mutex);
+  forever<Heap>().reserved[start] = {start, size};
+  return start;
+}
+
+bool unreserve(Reservation range) {
+  std::lock_guard lock(forever<Heap>().mutex);
+  return forever<Heap>().reserved.erase(range.start) &&
+         munmap(range.start, range.size) == 0;
+}
+
+std::optional<Reservation> findReservation(const void *address) {
+  return findIn(forever<Heap>().reserved, address);
 }
 
 } // namespace ckpt::host

@@ -9,16 +9,37 @@
 namespace ckpt::host {
 
 struct Allocation {
-  enum Origin : unsigned char { Malloc, Pool, Borrowed };
+  /// A graph frees its own memory. What is borrowed is not ours to free, such
+  /// as a __device__ variable. What is mapped is virtual memory.
+  enum Origin : unsigned char { Malloc, Pool, Graph, Borrowed, Mapped };
 
+  char *start = nullptr;
+  size_t size = 0;
+  cudaMemoryType type = cudaMemoryTypeUnregistered;
+  Origin origin = Malloc;
+  int device = 0;
+  /// For virtual memory, the devices that may access it, as bits, and its
+  /// handle.
+  unsigned readers = 0;
+  void *physical = nullptr;
+
+  bool isAccessibleFrom(int other) const;
+};
+
+struct Reservation {
   char *start;
   size_t size;
-  cudaMemoryType type;
-  Origin origin;
+};
 
-  bool holds(const void *address, size_t bytes) const {
-    return bytes <= size - (static_cast<const char *>(address) - start);
-  }
+constexpr int AnyDevice = -1;
+
+/// In strict mode, the memory of a device is inaccessible except while one of
+/// these lives, for that device or a peer. One lives at a time.
+class DeviceAccess {
+public:
+  explicit DeviceAccess(int device);
+  DeviceAccess(const DeviceAccess &) = delete;
+  ~DeviceAccess();
 };
 
 inline size_t roundUp(size_t size, size_t unit) {
@@ -28,14 +49,23 @@ inline size_t roundUp(size_t size, size_t unit) {
 /// The block is aligned as a GPU's are. Unless CKPT_HOST_LAYOUT is "packed", it
 /// ends as close to a guard page as that allows. Returns null if there is no
 /// memory.
-void *allocate(size_t size, cudaMemoryType type, Allocation::Origin origin);
-/// Lists memory that is not ours to free, such as a __device__ variable.
-void borrow(void *start, size_t size, cudaMemoryType type);
+void *allocate(size_t size, cudaMemoryType type, Allocation::Origin origin,
+               int device);
+/// Lists borrowed or mapped memory, or changes what is known of it.
+void enlist(const Allocation &block);
 /// Returns false if no allocation starts at \p start.
 bool release(void *start);
-void releaseAll();
+/// Frees what a reset of \p device frees.
+void releaseAll(int device);
 
 std::optional<Allocation> findAllocation(const void *address);
+/// Whether one allocation holds the bytes, or mappings that adjoin do.
+bool isMappedThroughout(const char *start, size_t size);
+
+/// Reserves addresses for virtual memory. Returns null if it cannot.
+char *reserve(size_t size, size_t alignment, char *hint);
+bool unreserve(Reservation range);
+std::optional<Reservation> findReservation(const void *address);
 
 /// Returns the device's memory in bytes: CKPT_HOST_MEMORY, or else the
 /// machine's memory.

@@ -1,67 +1,66 @@
-// Streams and graphs. Work runs at once, in the thread that submits it, which
-// is one of the orders that CUDA allows. Under capture it is put in a list
-// instead.
+// Streams, and their capture into graphs.
 #ifndef CKPT_GPU_HOST_STREAMS_H
 #define CKPT_GPU_HOST_STREAMS_H
 
-#include "errors.h"
+#include "graph.h"
 
-#include <functional>
-#include <memory>
-#include <vector>
+#include <thread>
 
 namespace ckpt::host {
-using Work = std::function<void()>;
-} // namespace ckpt::host
 
-/// A node is added after those that it depends on, so the list is a valid
-/// order.
-struct CUgraph_st {
-  std::vector<ckpt::host::Work> nodes;
-  /// Runs at the start of each launch.
-  std::vector<ckpt::host::Work> setUp;
-  /// Lives as long as the graph, or anything instantiated from it.
-  std::vector<std::shared_ptr<void>> owned;
-  bool isConditionalBody = false;
-
-  void run() const;
-};
-
-namespace ckpt::host {
+using Nodes = std::vector<cudaGraphNode_t>;
 
 struct Capture {
   cudaGraph_t graph;
   cudaStream_t origin;
   unsigned long long id;
   bool ownsGraph;
-  bool isRelaxed;
+  cudaStreamCaptureMode mode;
+  std::thread::id thread;
+  /// The captured nodes that the origin must come to depend on.
+  Nodes loose = {};
   bool isActive = true, isInvalid = false;
 };
 
-/// The capture that \p stream is in, or null.
-std::shared_ptr<Capture> captureOf(cudaStream_t stream);
-/// Returns false for a stream that cannot capture.
-bool joinCapture(cudaStream_t stream, std::shared_ptr<Capture> capture);
+/// A point in a stream, as an event records it.
+struct Mark {
+  Ticket ticket;
+  std::shared_ptr<Capture> capture;
+  Nodes nodes;
+
+  bool isCaptured() const { return capture && capture->isActive; }
+};
+
+extern thread_local int currentDevice;
+extern thread_local cudaStreamCaptureMode threadCaptureMode;
 
 cudaStream_t createStream(unsigned flags);
 /// Returns false if \p stream is not one that was created.
 bool destroyStream(cudaStream_t stream);
 unsigned flagsOf(cudaStream_t stream);
+int deviceOf(cudaStream_t stream);
+/// Returns the end of \p stream.
+Mark markOf(cudaStream_t stream);
 
-cudaError_t submit(cudaStream_t stream, Work work);
-/// Fails, and ends the capture, if the host may not wait for \p stream.
-cudaError_t synchronize(cudaStream_t stream);
+cudaError_t submit(cudaStream_t stream, Task task);
+cudaError_t waitForMark(cudaStream_t stream, const Mark &mark);
+/// Fails, and invalidates the capture, if the host may not wait for \p stream.
+/// Unless it \p waits, it fails if work is left.
+cudaError_t synchronize(cudaStream_t stream, bool waits = true);
+void waitForDevice();
+/// Destroys the streams of the current device.
+void resetStreams();
 
-/// How many captures that forbid calls such as cudaMalloc this thread has
-/// begun.
-extern thread_local int strictCaptures;
-extern thread_local cudaStreamCaptureMode threadCaptureMode;
+cudaError_t beginCapture(cudaStream_t stream, cudaGraph_t graph, Nodes after,
+                         cudaStreamCaptureMode mode);
+cudaError_t endCapture(cudaStream_t stream, cudaGraph_t *graph);
+cudaError_t setDependencies(cudaStream_t stream, const Nodes &nodes, bool adds);
 
-inline cudaError_t checkNotCapturing() {
-  return strictCaptures > 0 && threadCaptureMode != cudaStreamCaptureModeRelaxed
-             ? cudaErrorStreamCaptureUnsupported
-             : cudaSuccess;
-}
+/// Fails if a capture forbids this thread such calls as cudaMalloc. In strict
+/// mode it then invalidates that capture.
+cudaError_t checkNotCapturing();
+/// The same for a call that waits for all streams, which no mode allows.
+cudaError_t checkDeviceNotCapturing();
 
 } // namespace ckpt::host
 

@@ -3,6 +3,8 @@
 #include "errors.h"
 
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <mutex>
 #include <unordered_map>
 
@@ -38,12 +40,21 @@ using namespace ckpt::host;
 
 extern "C" {
 
-void __ckpt_host_register_kernel(const void *handle, const Kernel *kernel) {
+/// Objects of ckpt 0.2 call this, and describe a kernel in another way.
+void __ckpt_host_register_kernel() {
+  std::fputs("ckpt: a CUDA file was compiled by an older ckpt; rebuild it\n",
+             stderr);
+  std::abort();
+}
+
+void __ckpt_host_add_kernel(const void *handle, const Kernel *kernel) {
   Symbols &symbols = forever<Symbols>();
   std::lock_guard lock(symbols.mutex);
-  symbols.kernels[handle] = {
-      kernel, DefaultSharedBytes - std::min<size_t>(kernel->staticSharedBytes,
-                                                    DefaultSharedBytes)};
+  LoadedKernel &loaded = symbols.kernels[handle];
+  loaded.code = kernel;
+  loaded.maxDynamicShared =
+      DefaultSharedBytes -
+      std::min<size_t>(kernel->staticSharedBytes, DefaultSharedBytes);
 }
 
 void __ckpt_host_register_variable(const void *handle, void *address,
@@ -51,7 +62,8 @@ void __ckpt_host_register_variable(const void *handle, void *address,
   Symbols &symbols = forever<Symbols>();
   std::lock_guard lock(symbols.mutex);
   symbols.variables[handle] = address;
-  borrow(address, size, cudaMemoryTypeDevice);
+  enlist({static_cast<char *>(address), size, cudaMemoryTypeDevice,
+          Allocation::Borrowed});
 }
 
 // Clang calls these around the registrations. There is no binary to load.

@@ -5,14 +5,16 @@
 #include "abi.h"
 #include "memory.h"
 
+#include <atomic>
+
 namespace ckpt::host {
 
 constexpr size_t DefaultSharedBytes = 48 << 10;
-constexpr size_t MaxSharedBytes = 227 << 10;
 
 struct LoadedKernel {
   const Kernel *code;
   size_t maxDynamicShared;
+  std::atomic<bool> isLoaded;
 };
 
 /// Returns null if no kernel was registered with \p handle.

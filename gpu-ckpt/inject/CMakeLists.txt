@@ -31,7 +31,8 @@ function(ckpt_inject_library name)
   foreach(source ${kernel_sources})
     cmake_path(GET source STEM stem)
     add_custom_command(OUTPUT ${stem}.${name}.o
-      COMMAND ${CKPT_CXX} --ckpt-inject ${ARGN} -O2 -fPIC ${warnings}
+      COMMAND ${CKPT_CXX} --ckpt-inject --ckpt-regions-where-used ${ARGN} -O2 -fPIC
+        -fvisibility=hidden ${warnings}
         -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= -c ${source} -o ${stem}.${name}.o
       DEPENDS ${source} ${kernel_headers} ../include/ckpt/gpu.hpp ${bitcode}
         ${CKPT_TOOLCHAIN} ckpt_cuda_host ckpt_inject_device

@@ -1,5 +1,6 @@
 // What code built with --ckpt-inject and its runtime know of each other.
-// Compiled objects depend on this, so it may gain entries but never change one.
+// Compiled objects depend on this, so a change must rename
+// __ckpt_inject_add_kernel.
 #ifndef CKPT_GPU_INJECT_ABI_H
 #define CKPT_GPU_INJECT_ABI_H
 
@@ -18,6 +19,11 @@ struct Kernel {
   const char *symbol;
   /// The file that was compiled, if no other can name the kernel. Else empty.
   const char *privateTo;
+  /// Why its results may differ with no fault, as words that follow "because
+  /// it". It is empty if they may not.
+  const char *variation;
+  /// The tolerance that allows for that. It is negative if none does.
+  double tolerance;
 };
 
 /// An instruction whose result a fault can corrupt.
@@ -71,6 +77,10 @@ struct Order {
   Model model;
   /// If this is not zero, the fault corrupts each result of its site and lane.
   uint32_t isPermanent;
+  /// A copy of what that needs. The fault is in the host's memory, which is far
+  /// too slow to read for each result.
+  uint32_t brokenSite, brokenLane;
+  uint64_t brokenBits;
 };
 
 /// The state of one thread that runs instrumented code. It is on that thread's
@@ -82,6 +92,8 @@ struct Thread {
   uint64_t goal;
   uint64_t index;
   uint32_t lane;
+  /// Whether a permanent fault has fired in this thread.
+  uint32_t hasFired;
   Order order;
 };
 
@@ -89,7 +101,10 @@ struct Thread {
 
 extern "C" {
 
-void __ckpt_inject_register(const ckpt::inject::Kernel *kernel);
+void __ckpt_inject_add_kernel(const ckpt::inject::Kernel *kernel);
+// __ckpt_inject_launch has the type of cudaLaunchKernelExC, and takes its place
+// in the description of each kernel.
+
 /// Whether to guard a launch as a plan would, in order to time that: 0 for no,
 /// 1 for dmr and 2 for tmr.
 uint32_t __ckpt_inject_rehearsal(const void *kernel);

@@ -44,6 +44,9 @@ KernelRecord &recordOf(const Kernel &kernel) {
       std::snprintf(record.symbol, sizeof record.symbol, "%s", kernel.symbol);
       std::snprintf(record.privateTo, sizeof record.privateTo, "%s",
                     kernel.privateTo);
+      std::snprintf(record.variation, sizeof record.variation, "%s",
+                    kernel.variation);
+      record.tolerance = kernel.tolerance;
       return record;
     }
     if (id == kernel.id)

@@ -12,7 +12,7 @@ namespace ckpt::inject {
 
 /// Holds the path of the channel.
 constexpr const char *ChannelVariable = "CKPT_INJECT_CHANNEL";
-constexpr uint32_t ChannelVersion = 1;
+constexpr uint32_t ChannelVersion = 2;
 constexpr size_t MaxFaults = 64, MaxKernels = 4096;
 constexpr const char *GuardSymbolPrefix = "_ZN4ckpt3gpu6detail";
 
@@ -28,6 +28,11 @@ struct KernelRecord {
   std::atomic<uint64_t> id; ///< Zero if the record is free.
   Counter launches, guardedLaunches, capturedLaunches;
   Counter results, nanoseconds;
+  /// The results of all but the extra executions of guards.
+  Counter ownResults;
+  /// As in inject::Kernel.
+  double tolerance;
+  char variation[128];
   /// The tool sets this if the kernel must not be timed under a guard.
   uint32_t skipsTimingGuard;
   /// The runtime sets this if the guard under which it timed the kernel failed,

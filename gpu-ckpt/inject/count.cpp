@@ -20,6 +20,7 @@ struct Counts {
   const Kernel *kernel;
   uint64_t launch, threads;
   uint64_t *ofThread;
+  bool isRepetition;
 
   size_t bytes() const { return threads * sizeof *ofThread; }
 };
@@ -28,6 +29,8 @@ void addToTotals(const Counts &counts) {
   uint64_t total = std::accumulate(
       counts.ofThread, counts.ofThread + counts.threads, uint64_t(0));
   uint64_t first = recordOf(*counts.kernel).results.fetch_add(total);
+  if (!counts.isRepetition)
+    recordOf(*counts.kernel).ownResults += total;
 
   Query *begin = channel()->queries(), *end = begin + channel()->queryCount;
   uint64_t id = counts.kernel->id, thread = 0;
@@ -58,7 +61,8 @@ void addToTotalsAtExit(const Counts &counts) {
 
 cudaError_t countLaunch(const Launch &launch) {
   Counts counts = {&launch.kernel, recordOf(launch.kernel).launches++,
-                   launch.blockCount() * launch.blockSize(), nullptr};
+                   launch.blockCount() * launch.blockSize(), nullptr,
+                   isRepeating()};
   // This is the host's memory, so it outlives a reset of the device.
   void *memory = mmap(nullptr, counts.bytes(), PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -76,7 +80,7 @@ cudaError_t countLaunch(const Launch &launch) {
     return status;
   }
   if (status == cudaSuccess)
-    cudaStreamSynchronize(launch.stream);
+    cudaStreamSynchronize(launch.how.stream);
   addToTotals(counts);
   if (order.counts)
     cudaHostUnregister(memory);

@@ -1,5 +1,4 @@
-// Intercepts cudaLaunchKernel, and chooses between a kernel and its injectable
-// copy.
+// Chooses between a kernel and its injectable copy.
 
 #include "runtime.h"
 
@@ -10,8 +9,6 @@
 #include <mutex>
 #include <unordered_map>
 #include <vector>
-
-extern "C" decltype(cudaLaunchKernel) __real_cudaLaunchKernel;
 
 namespace ckpt::inject {
 namespace {
@@ -29,7 +26,7 @@ Registry &registry() {
 
 /// CUDA refuses other shapes, and the program may expect it to.
 bool hasValidShape(const Launch &launch) {
-  dim3 grid = launch.grid, block = launch.block;
+  dim3 grid = launch.how.gridDim, block = launch.how.blockDim;
   return launch.blockCount() != 0 && grid.x <= INT32_MAX &&
          std::max({grid.y, grid.z, block.x, block.y, block.z}) <= UINT16_MAX &&
          launch.blockSize() != 0 && launch.blockSize() <= 1024;
@@ -70,26 +67,25 @@ void *mapped(void *memory, size_t bytes) {
 
 bool Launch::isCaptured() const {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  cudaStreamIsCapturing(stream, &status);
+  cudaStreamIsCapturing(how.stream, &status);
   return status != cudaStreamCaptureStatusNone;
 }
 
 cudaError_t Launch::runPlain() const {
-  return __real_cudaLaunchKernel(kernel.plain, grid, block, arguments,
-                                 sharedBytes, stream);
+  return cudaLaunchKernelExC(&how, kernel.plain, arguments);
 }
 
 cudaError_t Launch::runInjectable(Order order) const {
   // The program has raised the limit of the plain kernel only.
   if (cudaFuncAttributes plain = {};
-      sharedBytes && cudaFuncGetAttributes(&plain, kernel.plain) == cudaSuccess)
+      how.dynamicSmemBytes &&
+      cudaFuncGetAttributes(&plain, kernel.plain) == cudaSuccess)
     cudaFuncSetAttribute(kernel.injectable,
                          cudaFuncAttributeMaxDynamicSharedMemorySize,
                          plain.maxDynamicSharedSizeBytes);
   std::vector<void *> all(arguments, arguments + kernel.argumentCount);
   all.push_back(&order);
-  return __real_cudaLaunchKernel(kernel.injectable, grid, block, all.data(),
-                                 sharedBytes, stream);
+  return cudaLaunchKernelExC(&how, kernel.injectable, all.data());
 }
 
 cudaError_t injectLaunch(const Launch &launch) {
@@ -102,6 +98,9 @@ cudaError_t injectLaunch(const Launch &launch) {
   order.model = shared.model;
   order.isPermanent = shared.isPermanent;
   order.faultCount = shared.faultCount;
+  order.brokenSite = shared.faults[0].record.site;
+  order.brokenLane = shared.faults[0].record.lane;
+  order.brokenBits = shared.faults[0].random;
   order.firstBlock = shared.isPermanent ? 0 : UINT64_MAX;
   order.lastBlock = shared.isPermanent ? UINT64_MAX : 0;
   for (uint64_t i = 0; i < shared.faultCount; ++i)
@@ -125,20 +124,18 @@ cudaError_t injectLaunch(const Launch &launch) {
 
 using namespace ckpt::inject;
 
-void __ckpt_inject_register(const Kernel *kernel) {
+void __ckpt_inject_add_kernel(const Kernel *kernel) {
   std::lock_guard lock(registry().mutex);
   registry().kernels[kernel->plain] = kernel;
 }
 
-extern "C" cudaError_t __wrap_cudaLaunchKernel(const void *handle, dim3 grid,
-                                               dim3 block, void **arguments,
-                                               size_t sharedBytes,
-                                               cudaStream_t stream) {
+extern "C" cudaError_t __ckpt_inject_launch(const cudaLaunchConfig_t *how,
+                                            const void *handle,
+                                            void **arguments) {
   const Kernel *kernel = channel() ? findKernel(handle) : nullptr;
   if (!kernel)
-    return __real_cudaLaunchKernel(handle, grid, block, arguments, sharedBytes,
-                                   stream);
-  Launch launch = {*kernel, grid, block, arguments, sharedBytes, stream};
+    return cudaLaunchKernelExC(how, handle, arguments);
+  Launch launch = {*kernel, *how, arguments};
   if (!hasValidShape(launch))
     return launch.runPlain();
 
@@ -149,13 +146,4 @@ extern "C" cudaError_t __wrap_cudaLaunchKernel(const void *handle, dim3 grid,
     noteDevice();
   return channel()->task == Task::Time ? timeLaunch(launch)
                                        : countLaunch(launch);
-}
-
-extern "C" cudaError_t __wrap_cudaLaunchKernel_ptsz(const void *handle,
-                                                    dim3 grid, dim3 block,
-                                                    void **arguments,
-                                                    size_t sharedBytes,
-                                                    cudaStream_t stream) {
-  return __wrap_cudaLaunchKernel(handle, grid, block, arguments, sharedBytes,
-                                 stream ? stream : cudaStreamPerThread);
 }

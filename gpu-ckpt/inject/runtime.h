@@ -1,5 +1,6 @@
-// The parts of the runtime of fault injection. The linker sends each call of
-// cudaLaunchKernel here, and the campaign's task decides how it is launched.
+// The parts of the runtime of fault injection. Each launch of a kernel that was
+// built for injection comes here, and the campaign's task decides how it is
+// made.
 #ifndef CKPT_GPU_INJECT_RUNTIME_H
 #define CKPT_GPU_INJECT_RUNTIME_H
 
@@ -25,18 +26,23 @@ void *mapped(void *memory, size_t bytes);
 
 struct Launch {
   const Kernel &kernel;
-  dim3 grid, block;
+  cudaLaunchConfig_t how;
   void **arguments;
-  size_t sharedBytes;
-  cudaStream_t stream;
 
-  uint64_t blockSize() const { return uint64_t(block.x) * block.y * block.z; }
-  uint64_t blockCount() const { return uint64_t(grid.x) * grid.y * grid.z; }
+  uint64_t blockSize() const {
+    return uint64_t(how.blockDim.x) * how.blockDim.y * how.blockDim.z;
+  }
+  uint64_t blockCount() const {
+    return uint64_t(how.gridDim.x) * how.gridDim.y * how.gridDim.z;
+  }
   bool isCaptured() const;
 
   cudaError_t runPlain() const;
   cudaError_t runInjectable(Order order) const;
 };
+
+/// Whether this thread is in a guard's second or later execution.
+bool isRepeating();
 
 /// Each of these makes a launch for one Task.
 cudaError_t timeLaunch(const Launch &launch);

@@ -1,6 +1,7 @@
 // Times plain kernels, and follows what guards do. A launch outside a guard is
 // timed by events. A guard is timed whole, since it waits for its vote, and its
-// time is shared among the launches in it.
+// time is shared among the launches in it. What is done only once, such as
+// loading a kernel or making a pool, is not counted.
 
 #include "runtime.h"
 
@@ -19,7 +20,8 @@ using Clock = std::chrono::steady_clock;
 /// The outermost guard that this thread is in.
 struct OpenGuard {
   unsigned depth = 0;
-  Clock::time_point start;
+  Clock::time_point start, setUpStart;
+  bool isRepeating = false;
   /// The kernels that the guard has launched. The vector is on the heap, since
   /// a static destructor may run a guard after this thread's variables are
   /// destroyed.
@@ -46,6 +48,9 @@ void endGuard() {
   guard = {};
 }
 
+void beginSetUp() { guard.setUpStart = Clock::now(); }
+void endSetUp() { guard.start += Clock::now() - guard.setUpStart; }
+
 void noteTrouble(Counter &counter) {
   ++counter;
   if (guard.timed)
@@ -53,16 +58,13 @@ void noteTrouble(Counter &counter) {
 }
 
 cudaError_t timeByEvents(const Launch &launch, KernelRecord &record) {
-  // This loads the kernel, which its first launch would otherwise do.
-  cudaFuncAttributes attributes;
   cudaEvent_t start = nullptr, end = nullptr;
-  if (cudaFuncGetAttributes(&attributes, launch.kernel.plain) != cudaSuccess ||
-      cudaEventCreate(&start) != cudaSuccess ||
+  if (cudaEventCreate(&start) != cudaSuccess ||
       cudaEventCreate(&end) != cudaSuccess)
     return launch.runPlain();
-  cudaEventRecord(start, launch.stream);
+  cudaEventRecord(start, launch.how.stream);
   cudaError_t status = launch.runPlain();
-  cudaEventRecord(end, launch.stream);
+  cudaEventRecord(end, launch.how.stream);
   if (float milliseconds = 0;
       cudaEventSynchronize(end) == cudaSuccess &&
       cudaEventElapsedTime(&milliseconds, start, end) == cudaSuccess)
@@ -74,7 +76,14 @@ cudaError_t timeByEvents(const Launch &launch, KernelRecord &record) {
 
 } // namespace
 
+bool isRepeating() { return guard.isRepeating; }
+
 cudaError_t timeLaunch(const Launch &launch) {
+  // This loads the kernel, which its first launch would otherwise do.
+  cudaFuncAttributes attributes;
+  beginSetUp();
+  cudaFuncGetAttributes(&attributes, launch.kernel.plain);
+  endSetUp();
   if (std::strncmp(launch.kernel.symbol, GuardSymbolPrefix,
                    std::strlen(GuardSymbolPrefix)) == 0)
     return launch.runPlain();
@@ -103,6 +112,13 @@ void __ckpt_gpu_observe(GuardEvent event) {
     return beginGuard();
   case GuardEvent::end:
     return endGuard();
+  case GuardEvent::repeat:
+    guard.isRepeating = true;
+    return;
+  case GuardEvent::beginSetUp:
+    return beginSetUp();
+  case GuardEvent::endSetUp:
+    return endSetUp();
   case GuardEvent::dissent:
     return noteTrouble(channel()->dissents);
   case GuardEvent::failure:

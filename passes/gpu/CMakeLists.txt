@@ -7,8 +7,10 @@ target_sources(CkptPasses PRIVATE
   analysis/kernel_writes.cpp
   analysis/operation.cpp
   analysis/pointer_origins.cpp
+  analysis/source_types.cpp
   analysis/tag.cpp
   analysis/uniformity.cpp
+  analysis/variation.cpp
   guard/apply_plan.cpp
   guard/descriptions.cpp
   guard/guarded_launch.cpp
@@ -17,14 +19,24 @@ target_sources(CkptPasses PRIVATE
   guard/pragma_check.cpp
   guard/pragma_site.cpp
   guard/redundant.cpp
+  guard/section.cpp
+  guard/warnings.cpp
   host/census.cpp
   host/entry.cpp
   host/executor.cpp
+  host/memory_spaces.cpp
   host/retarget.cpp
   host/unmask.cpp
+  host/waits.cpp
   inject/inject.cpp
   inject/sites.cpp
   printers.cpp
+  ptx/arithmetic.cpp
+  ptx/effects.cpp
+  ptx/lift.cpp
+  ptx/lifter.cpp
+  ptx/syntax.cpp
+  skip_regions.cpp
   uniformity_report.cpp)
 
 file(CONFIGURE OUTPUT inject/toolkit.inc CONTENT "\"@CKPT_CUDA_ROOT@/\"\n" @ONLY)

@@ -6,6 +6,7 @@
 
 #include "gpu/analysis/footprint.h"
 #include "gpu/analysis/uniformity.h"
+#include "gpu/ptx/lift.h"
 #include "support/required_pass.h"
 
 namespace ckpt {
@@ -13,6 +14,21 @@ namespace ckpt {
 /// Has each launch under `#pragma redundant`, or in a plan, go through a guard.
 struct RedundantPass : RequiredPass<RedundantPass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+};
+
+/// Under -ckpt-regions-where-used, keeps a file that has no region from getting
+/// instrumented clones, and so from needing the runtime of regions.
+struct SkipRegionsPass : RequiredPass<SkipRegionsPass> {
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+};
+
+/// Rewrites the inline PTX of device code as IR. The other passes do that to
+/// their own copy of it, so this is only for looking at the result.
+struct LiftPtxPass : RequiredPass<LiftPtxPass> {
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &) {
+    ptx::lift(M);
+    return llvm::PreservedAnalyses::none();
+  }
 };
 
 /// Links the kernels of a CUDA file into its host side, to run on the CPU.

@@ -79,7 +79,8 @@ Arguments valuesOf(const Arguments &arguments, const std::string &option) {
   return values;
 }
 
-/// Returns the files that the link may read, and some that do not exist.
+} // namespace
+
 std::vector<fs::path> possibleInputs(const Arguments &arguments) {
   std::vector<fs::path> inputs(arguments.begin(), arguments.end());
   Arguments folders = valuesOf(arguments, "-L");
@@ -96,8 +97,6 @@ std::vector<fs::path> possibleInputs(const Arguments &arguments) {
                          after(":", name).value_or("lib" + name + suffix));
   return inputs;
 }
-
-} // namespace
 
 bool prunesClosedProgram(const Job &job) {
   const Arguments &arguments = job.linkArguments();

@@ -47,6 +47,11 @@ Arguments translate(const std::string &option) {
   if (isOneOf(option, {"--ckpt-analyze", "--ckpt-census", "--ckpt-list-unknown",
                        "--ckpt-rewind", "--ckpt-verify"}))
     return pluginOption(option.substr(1));
+  if (option == "--ckpt-regions-where-used")
+    return pluginOption(option.substr(1));
+  if (option == "--ckpt-gpu-remarks")
+    return {"-Rpass=^ckpt-(redundant|footprint)$",
+            "-Rpass-missed=^ckpt-footprint$"};
   if (isOneOf(option,
               {"--ckpt-effects", "--ckpt-gpu", "--ckpt-passes", "--ckpt-plan"}))
     throw std::runtime_error("'" + option + "' needs a value, after '='");
@@ -156,7 +161,7 @@ std::vector<Arguments> clangCommands(const Arguments &user,
                     prunesClosedProgram(job);
     append(added, linkArguments(job, prefix, isClosed));
     // A linker takes from an archive only what an earlier input needs.
-    append(passed, optional(gpu.libraries()));
+    append(passed, optional(gpu.libraries(job)));
     append(passed, optional(forLinker({prefix / "lib/libckpt.a"})));
   }
   if (job.runsLinker())

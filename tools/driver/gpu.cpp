@@ -11,13 +11,14 @@ namespace ckpt::driver {
 
 namespace fs = std::filesystem;
 
-constexpr const char *DefaultGpu = "sm_80";
 static const fs::path CudaRuntime = CKPT_CUDA_LIBRARIES "/libcudart_static.a";
 
 static Arguments toDeviceIR(const std::string &source, const std::string &gpu,
                             const std::string &output) {
   return {"--cuda-gpu-arch=" + gpu, "--cuda-device-only", "-Qunused-arguments",
           "-w", "-O2", "-gline-tables-only", "-fno-discard-value-names",
+          // Only this has the types that pointers point to.
+          "-Xclang", "-debug-info-kind=limited",
           // A loop that is partly unrolled hides its footprint.
           "-mllvm", "-unroll-runtime=false", "-mllvm",
           "-unroll-allow-partial=false",
@@ -50,7 +51,8 @@ Arguments Gpu::languageArguments(const Job &job) const {
                        CKPT_CUDA_ROOT "/include/cccl"});
   if (fs::path pragma = lib / "libCkptPragma.so"; fs::exists(pragma))
     append(arguments,
-           {"-fplugin=" + pragma.native(), "-include", "ckpt/redundant.h"});
+           {"-fplugin=" + pragma.native(), "-D__CKPT_PRAGMA_REDUNDANT__",
+            "-include", "ckpt/redundant.h", "-include", "ckpt/nvcc_dialect.h"});
   else // Otherwise a launch would silently go unguarded.
     arguments.emplace_back("-Wunknown-pragmas");
   if (onHost)
@@ -64,9 +66,15 @@ std::vector<Arguments> Gpu::prepare(const Job &job, Scratch &scratch,
     user.erase(std::remove_if(user.begin(), user.end(),
                               [](const std::string &word) {
                                 return isOneOf(word, {"-lcuda", "-lcudart",
-                                                      "-lcudart_static"});
+                                                      "-lcudart_static",
+                                                      "-lcudadevrt", "-lcublas",
+                                                      "-lcublasLt"});
                               }),
                user.end());
+  // A file of C or C++ may launch kernels too.
+  if (fs::path support = lib / "ckpt/inject-device.bc";
+      injects && fs::exists(support))
+    append(added, pluginOption("-ckpt-inject=" + support.native()));
   if (job.cudaSources().empty())
     return {};
 
@@ -76,14 +84,17 @@ std::vector<Arguments> Gpu::prepare(const Job &job, Scratch &scratch,
   // Lanes commonly give a shuffle a value that only one of them has set. Clang
   // would take that to mean that all lanes are that one.
   append(common, {"-Xclang", "-no-enable-noundef-analysis"});
-  if (injects) {
-    // A kernel and its injectable copy must round alike, so the front end, and
-    // not the back end, chooses which operations to fuse.
+  // A kernel and its injectable copy must round alike, so the front end, and
+  // not the back end, chooses which operations to fuse.
+  if (injects)
     common.emplace_back("-ffp-contract=on");
-    append(added, pluginOption("-ckpt-inject=" +
-                               (lib / "ckpt/inject-device.bc").native()));
+  if (job.compilesSeparately()) { // See device_link.h.
+    common.emplace_back("--no-offload-new-driver");
+    append(added, pluginOption("-ckpt-separable"));
   }
-  Arguments gpus = job.gpus().empty() ? Arguments{DefaultGpu} : job.gpus();
+  Arguments gpus = job.gpus().empty()
+                       ? Arguments{std::string("sm_") + DefaultArchitecture}
+                       : job.gpus();
   if (onHost)
     gpus = {gpus.back()};
   append(added, common);
@@ -118,28 +129,34 @@ std::vector<Arguments> Gpu::prepare(const Job &job, Scratch &scratch,
   return commands;
 }
 
-Arguments Gpu::libraries() const {
-  std::string guard = injects ? "libckpt_inject" : "libckpt_gpu";
-  Arguments words = {lib / (guard + (onHost ? "_host.a" : ".a"))};
+Arguments Gpu::libraries(const Job &job) const {
+  Arguments words = {guardLibrary(lib, onHost, injects)};
   if (injects && !fs::exists(words.front()))
     throw std::runtime_error("--ckpt-inject needs " + words.front() +
                              ", which is built only with a CUDA toolkit");
   if (onHost) {
     if (fs::path census = lib / "libckpt_census.a"; fs::exists(census))
       words.push_back(census);
-    append(words,
-           {lib / "libckpt_cuda_host.a", lib / "ckpt/libboost_context.a"});
+    // A process must have one executor. An executable holds all of it and
+    // exports it, which overrides the copy that shared libraries bring.
+    if (job.makesSharedLibrary())
+      append(words, {lib / "libckpt_cuda_host.so", "-rpath", lib});
+    else
+      append(words,
+             {"--push-state", "--whole-archive", lib / "libckpt_cuda_host.a",
+              "--pop-state", "--dynamic-list", lib / "ckpt/host_exports.list",
+              lib / "ckpt/libboost_context.a", "-lstdc++", "-lm"});
   } else if (fs::exists(words.front()) && fs::exists(CudaRuntime)) {
     words.push_back(CudaRuntime);
   } else {
     return {};
   }
   if (injects)
-    append(words, {"--wrap=cudaLaunchKernel", "--wrap=cudaLaunchKernel_ptsz",
-                   "--undefined=__ckpt_inject_register", "-lstdc++"});
+    append(words, {"--undefined=__ckpt_inject_add_kernel", "-lstdc++"});
   Arguments arguments = forLinker(words);
   if (!onHost)
-    arguments.emplace_back("-L" CKPT_CUDA_LIBRARIES);
+    append(arguments,
+           {"-L" CKPT_CUDA_LIBRARIES, "-L" CKPT_CUDA_LIBRARIES "/stubs"});
   return arguments;
 }
 

@@ -7,6 +7,15 @@
 
 namespace ckpt::driver {
 
+/// That of sm_80, which is compiled for unless others are named.
+constexpr const char *DefaultArchitecture = "80";
+
+inline std::filesystem::path guardLibrary(const std::filesystem::path &lib,
+                                          bool onHost, bool injects) {
+  return lib / (std::string(injects ? "libckpt_inject" : "libckpt_gpu") +
+                (onHost ? "_host.a" : ".a"));
+}
+
 class Gpu {
 public:
   explicit Gpu(const std::filesystem::path &prefix) : lib(prefix / "lib") {}
@@ -20,7 +29,7 @@ public:
                                  Arguments &added, Arguments &user) const;
 
   /// Returns the libraries that go at the end of a link command.
-  Arguments libraries() const;
+  Arguments libraries(const Job &job) const;
 
 private:
   Arguments languageArguments(const Job &job) const;

@@ -90,6 +90,8 @@ void Job::scanSetting(const std::string &word) {
     lto = word != "-fno-lto";
   if (isOneOf(word, {"-ffat-lto-objects", "-fno-fat-lto-objects"}))
     fatObjects = word == "-ffat-lto-objects";
+  if (isOneOf(word, {"-fgpu-rdc", "-fno-gpu-rdc"}))
+    separable = word == "-fgpu-rdc";
   sanitizes |= after("-fsanitize", word).has_value();
   relocatable |= word == "-r";
 }

@@ -38,6 +38,7 @@ public:
   const Arguments &linkArguments() const { return linkerOptions; }
 
   const Arguments &cudaSources() const { return cuda; }
+  bool compilesSeparately() const { return separable; }
   /// The GPUs that were named, such as sm_90.
   const Arguments &gpus() const { return architectures; }
   /// The options that say how to read the sources, and none that names an
@@ -54,6 +55,7 @@ private:
   std::string level, linkerName, linkerPath, outputPath = "a.out";
   Arguments cuda, architectures, options, linkerOptions;
   bool relocatable = false, lto = false, fatObjects = false, sanitizes = false;
+  bool separable = false;
   bool hasInput = false, stopsEarly = false, onlyReads = false, shared = false;
 };
 

@@ -1,13 +1,12 @@
 // ckpt-cc and ckpt-c++: Clang, with the ckpt passes, headers and runtime.
 
 #include "command.h"
+#include "device_link.h"
+#include "process.h"
 #include "response_files.h"
 #include "unknown_calls.h"
 
-#include <cerrno>
 #include <cstdio>
-#include <sys/wait.h>
-#include <system_error>
 #include <unistd.h>
 
 using namespace ckpt::driver;
@@ -32,6 +31,7 @@ static void printHelp() {
       "  --ckpt-gpu=cuda|host run kernels on a GPU (default) or the CPU\n"
       "  --ckpt-inject        build for the fault campaigns of 'ckpt inject'\n"
       "  --ckpt-plan=FILE     guard the kernels that 'ckpt plan' chose\n"
+      "  --ckpt-gpu-remarks   say what is guarded, and what is backed up\n"
       "  --ckpt-census        count uniform and affine values, on the CPU\n"
       "\n"
       "Restart files:\n"
@@ -54,15 +54,9 @@ static void printHelp() {
 }
 
 /// Returns the exit status.
-static int runClang(const Arguments &arguments) {
-  pid_t child = fork();
-  if (child == 0)
-    becomeClang(arguments);
-  int status;
-  if (child < 0 || waitpid(child, &status, 0) < 0)
-    throw std::system_error(errno, std::generic_category(),
-                            "cannot run " CKPT_CLANG);
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+static int runClang(Arguments arguments) {
+  arguments.insert(arguments.begin(), CKPT_CLANG);
+  return run(arguments);
 }
 
 int main(int argc, char **argv) try {
@@ -77,12 +71,14 @@ int main(int argc, char **argv) try {
   auto self = std::filesystem::canonical("/proc/self/exe");
   std::fflush(stdout);
   Scratch scratch;
+  if (int status = linkDeviceCode(user, self, scratch))
+    return status;
   std::vector<Arguments> commands =
       clangCommands(user, self.parent_path().parent_path(), scratch);
   Job job(user);
   bool listsUnknown = job.links() && std::count(user.begin(), user.end(),
                                                 "--ckpt-list-unknown") > 0;
-  if (commands.size() == 1 && !listsUnknown)
+  if (commands.size() == 1 && !listsUnknown && scratch.isEmpty())
     becomeClang(commands.front());
   for (const Arguments &command : commands)
     if (int status = runClang(command))

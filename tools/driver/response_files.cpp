@@ -11,7 +11,7 @@ namespace ckpt::driver {
 
 namespace fs = std::filesystem;
 
-static Arguments splitIntoWords(std::istream &text) {
+Arguments splitIntoWords(std::istream &text) {
   Arguments words;
   std::string word;
   char quote = 0;

@@ -6,6 +6,9 @@
 
 namespace ckpt::driver {
 
+/// Splits \p text at white space, except where that is quoted or escaped.
+Arguments splitIntoWords(std::istream &text);
+
 /// Expands each `@FILE` as Clang does. A file that cannot be read is left for
 /// Clang to report.
 Arguments expandResponseFiles(const Arguments &arguments);

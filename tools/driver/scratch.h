@@ -21,6 +21,8 @@ public:
       std::filesystem::remove_all(folder, ignored);
   }
 
+  bool isEmpty() const { return count == 0; }
+
   std::string newPath() {
     if (folder.empty()) {
       std::string name = std::filesystem::temp_directory_path() / "ckpt-XXXXXX";

@@ -1,11 +1,11 @@
 // The CUDA calls that allocate memory and ask about it.
 
+#include "devices.h"
 #include "streams.h"
 #include "symbols.h"
 
 #include <algorithm>
-#include <cstring>
-#include <cuda.h>
+#include <utility>
 
 using namespace ckpt::host;
 
@@ -17,23 +17,41 @@ static cudaError_t obtain(void **result, size_t size, cudaMemoryType type,
                           Allocation::Origin origin) {
   if (!result)
     return cudaErrorInvalidValue;
-  *result = size ? allocate(size, type, origin) : nullptr;
+  *result = size ? allocate(size, type, origin, currentDevice) : nullptr;
   return *result || !size ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
-static cudaError_t obtainNow(void **result, size_t size, cudaMemoryType type) {
-  return apiCall([&] {
+static cudaError_t obtainNow(void **result, size_t size, cudaMemoryType type,
+                             CallName name = __builtin_FUNCTION()) {
+  auto body = [&] {
     cudaError_t error = checkNotCapturing();
     return error ? error : obtain(result, size, type, Allocation::Malloc);
-  });
+  };
+  return apiCall(body, name);
 }
 
+/// The memory of a graph is freed with the graph.
+static void releaseUnlessOfGraph(const Allocation &block) {
+  if (block.origin != Allocation::Graph)
+    release(block.start);
+}
+
+/// Freeing waits for the device.
 static cudaError_t giveBack(void *start, bool isHost, bool isBorrowed = false) {
+  if (cudaError_t error = isStrict() ? checkNotCapturing() : cudaSuccess)
+    return error;
+  if (!start)
+    return cudaSuccess;
   std::optional<Allocation> block = findAllocation(start);
-  bool isRight = block && (block->type == cudaMemoryTypeHost) == isHost &&
-                 (block->origin == Allocation::Borrowed) == isBorrowed;
-  return !start || (isRight && release(start)) ? cudaSuccess
-                                               : cudaErrorInvalidValue;
+  if (!block || block->start != start || block->physical ||
+      (block->type == cudaMemoryTypeHost) != isHost ||
+      (block->origin == Allocation::Borrowed) != isBorrowed)
+    return cudaErrorInvalidValue;
+  int caller = std::exchange(currentDevice, block->device);
+  waitForDevice();
+  currentDevice = caller;
+  releaseUnlessOfGraph(*block);
+  return cudaSuccess;
 }
 
 cudaError_t cudaMalloc(void **result, size_t size) {
@@ -51,6 +69,12 @@ cudaError_t cudaMallocPitch(void **result, size_t *pitch, size_t width,
   return cudaMalloc(result, size);
 }
 
+cudaError_t cudaMalloc3D(cudaPitchedPtr *result, cudaExtent extent) {
+  *result = {nullptr, 0, extent.width, extent.height};
+  return cudaMallocPitch(&result->ptr, &result->pitch, extent.width,
+                         extent.height * extent.depth);
+}
+
 cudaError_t cudaMallocManaged(void **result, size_t size, unsigned) {
   return obtainNow(result, size, cudaMemoryTypeManaged);
 }
@@ -64,8 +88,11 @@ cudaError_t cudaHostAlloc(void **result, size_t size, unsigned) {
 }
 
 cudaError_t cudaHostRegister(void *start, size_t size, unsigned) {
-  return apiCall(
-      [&] { return borrow(start, size, cudaMemoryTypeHost), cudaSuccess; });
+  return apiCall([&] {
+    enlist({static_cast<char *>(start), size, cudaMemoryTypeHost,
+            Allocation::Borrowed, currentDevice});
+    return cudaSuccess;
+  });
 }
 
 cudaError_t cudaHostUnregister(void *start) {
@@ -88,15 +115,14 @@ cudaError_t cudaFreeHost(void *start) {
 
 cudaError_t cudaMallocAsync(void **result, size_t size, cudaStream_t stream) {
   return apiCall([&] {
-    std::shared_ptr<Capture> capture = captureOf(stream);
-    if (capture && capture->graph->isConditionalBody)
-      return cudaErrorNotSupported;
-    cudaError_t error = submit(stream, [] {});
+    Mark end = markOf(stream);
+    cudaError_t error = submit(stream, {cudaGraphNodeTypeMemAlloc, {}});
     if (!error)
-      error = obtain(result, size, cudaMemoryTypeDevice, Allocation::Pool);
+      error = obtain(result, size, cudaMemoryTypeDevice,
+                     end.isCaptured() ? Allocation::Graph : Allocation::Pool);
     // A graph uses the same addresses in each launch.
-    if (!error && capture)
-      capture->graph->owned.emplace_back(*result, release);
+    if (!error && end.isCaptured())
+      end.capture->graph->owned.emplace_back(*result, release);
     return error;
   });
 }
@@ -107,10 +133,18 @@ cudaError_t cudaMallocFromPoolAsync(void **result, size_t size, cudaMemPool_t,
 }
 
 cudaError_t cudaFreeAsync(void *start, cudaStream_t stream) {
-  return captureOf(stream) ? nothingToDo() : cudaFree(start);
+  return apiCall([&] {
+    std::optional<Allocation> block = findAllocation(start);
+    if (!block || block->start != start ||
+        block->origin >= Allocation::Borrowed)
+      return start ? cudaErrorInvalidValue : cudaSuccess;
+    return submit(stream, {cudaGraphNodeTypeMemFree,
+                           [block = *block] { releaseUnlessOfGraph(block); }});
+  });
 }
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const cudaMemPoolProps *) {
+  spendLoadTime();
   return answer(pool, &thePool);
 }
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int) {
@@ -136,8 +170,8 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes,
   cudaPointerAttributes found = {};
   std::optional<Allocation> block = findAllocation(address);
   found.type = block ? block->type : cudaMemoryTypeUnregistered;
-  found.device = block ? 0 : cudaInvalidDeviceId;
-  if (block)
+  found.device = block ? block->device : cudaInvalidDeviceId;
+  if (block && block->isAccessibleFrom(currentDevice))
     found.devicePointer = const_cast<void *>(address);
   if (found.type != cudaMemoryTypeDevice)
     found.hostPointer = const_cast<void *>(address);
@@ -154,29 +188,4 @@ cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol) {
   std::optional<Allocation> variable = findVariable(symbol);
   return variable ? answer(size, variable->size)
                   : report(cudaErrorInvalidSymbol);
-}
-
-static CUresult getAddressRange(CUdeviceptr *start, size_t *size,
-                                CUdeviceptr address) {
-  std::optional<Allocation> block =
-      findAllocation(reinterpret_cast<void *>(address));
-  if (!block)
-    return CUDA_ERROR_NOT_FOUND;
-  if (start)
-    *start = reinterpret_cast<CUdeviceptr>(block->start);
-  if (size)
-    *size = block->size;
-  return CUDA_SUCCESS;
-}
-
-cudaError_t
-cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned,
-                                 unsigned long long,
-                                 cudaDriverEntryPointQueryResult *status) {
-  bool isKnown = std::strcmp(name, "cuMemGetAddressRange") == 0;
-  if (status)
-    *status = isKnown ? cudaDriverEntryPointSuccess
-                      : cudaDriverEntryPointSymbolNotFound;
-  return answer(function,
-                isKnown ? reinterpret_cast<void *>(getAddressRange) : nullptr);
 }

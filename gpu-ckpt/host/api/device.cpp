@@ -1,10 +1,12 @@
-// The CUDA calls that describe and control the one device.
+// The CUDA calls that describe and control the devices.
 
+#include "devices.h"
 #include "streams.h"
 #include "symbols.h"
 #include "workers.h"
 
 #include <cstring>
+#include <cuda_profiler_api.h>
 
 using namespace ckpt::host;
 
@@ -28,7 +30,15 @@ static cudaDeviceProp properties() {
   device.sharedMemPerBlockOptin = device.sharedMemPerMultiprocessor =
       MaxSharedBytes;
   device.unifiedAddressing = device.managedMemory = device.canMapHostMemory = 1;
-  device.memoryPoolsSupported = 1;
+  device.memoryPoolsSupported = device.cooperativeLaunch = 1;
+  device.concurrentKernels = device.concurrentManagedAccess = 1;
+  device.asyncEngineCount = device.hostRegisterSupported = 1;
+  // A kernel can use any of the host's memory.
+  device.pageableMemoryAccess = 1;
+  device.l2CacheSize = 1 << 20;
+  device.memPitch = INT32_MAX;
+  device.textureAlignment = device.surfaceAlignment = 256;
+  device.texturePitchAlignment = 32;
   return device;
 }
 
@@ -37,6 +47,17 @@ static int valueOf(cudaDeviceAttr attribute) {
   const std::pair<cudaDeviceAttr, size_t> values[] = {
       {cudaDevAttrComputeCapabilityMajor, device.major},
       {cudaDevAttrMultiProcessorCount, device.multiProcessorCount},
+      {cudaDevAttrCooperativeLaunch, device.cooperativeLaunch},
+      {cudaDevAttrConcurrentKernels, device.concurrentKernels},
+      {cudaDevAttrConcurrentManagedAccess, device.concurrentManagedAccess},
+      {cudaDevAttrAsyncEngineCount, device.asyncEngineCount},
+      {cudaDevAttrHostRegisterSupported, device.hostRegisterSupported},
+      {cudaDevAttrPageableMemoryAccess, device.pageableMemoryAccess},
+      {cudaDevAttrL2CacheSize, device.l2CacheSize},
+      {cudaDevAttrTextureAlignment, device.textureAlignment},
+      {cudaDevAttrMaxRegistersPerMultiprocessor, device.regsPerMultiprocessor},
+      // Programs choose a device by its speed. This is nominal, in kilohertz.
+      {cudaDevAttrClockRate, 1000000},
       {cudaDevAttrWarpSize, device.warpSize},
       {cudaDevAttrTotalConstantMemory, device.totalConstMem},
       {cudaDevAttrMaxThreadsPerBlock, device.maxThreadsPerBlock},
@@ -66,22 +87,47 @@ static int valueOf(cudaDeviceAttr attribute) {
   return 0;
 }
 
-cudaError_t cudaGetDeviceCount(int *count) { return answer(count, 1); }
-cudaError_t cudaGetDevice(int *device) { return answer(device, 0); }
+cudaError_t cudaGetDeviceCount(int *count) {
+  return answer(count, settings().devices);
+}
+cudaError_t cudaGetDevice(int *device) { return answer(device, currentDevice); }
 
 cudaError_t cudaSetDevice(int device) {
-  return device == 0 ? nothingToDo() : report(cudaErrorInvalidDevice);
+  if (!isDevice(device))
+    return report(cudaErrorInvalidDevice);
+  devices[currentDevice = device].isActive = true;
+  return nothingToDo();
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer) {
+  return isDevice(device) && isDevice(peer) ? answer(can, device != peer)
+                                            : report(cudaErrorInvalidDevice);
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned) {
+  if (!isDevice(peer) || peer == currentDevice)
+    return report(cudaErrorInvalidDevice);
+  return devices[currentDevice].peers.fetch_or(1U << peer) >> peer & 1
+             ? report(cudaErrorPeerAccessAlreadyEnabled)
+             : nothingToDo();
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int peer) {
+  if (!isDevice(peer))
+    return report(cudaErrorInvalidDevice);
+  devices[currentDevice].peers &= ~(1U << peer);
+  return nothingToDo();
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *result, int device) {
-  return device == 0 ? answer(result, properties())
-                     : report(cudaErrorInvalidDevice);
+  return isDevice(device) ? answer(result, properties())
+                          : report(cudaErrorInvalidDevice);
 }
 
 cudaError_t cudaDeviceGetAttribute(int *result, cudaDeviceAttr attribute,
                                    int device) {
-  return device == 0 ? answer(result, valueOf(attribute))
-                     : report(cudaErrorInvalidDevice);
+  return isDevice(device) ? answer(result, valueOf(attribute))
+                          : report(cudaErrorInvalidDevice);
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {
@@ -102,10 +148,26 @@ cudaError_t cudaSetDeviceFlags(unsigned) { return nothingToDo(); }
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return nothingToDo(); }
 cudaError_t cudaDeviceSetLimit(cudaLimit, size_t) { return nothingToDo(); }
 
-cudaError_t cudaDeviceSynchronize() { return apiCall(checkNotCapturing); }
+cudaError_t cudaCtxResetPersistingL2Cache() { return nothingToDo(); }
+cudaError_t cudaDeviceGraphMemTrim(int) { return nothingToDo(); }
+cudaError_t cudaProfilerStart() { return nothingToDo(); }
+cudaError_t cudaProfilerStop() { return nothingToDo(); }
+
+cudaError_t cudaDeviceSynchronize() {
+  return apiCall([] {
+    if (cudaError_t error = checkDeviceNotCapturing())
+      return error;
+    waitForDevice();
+    return stickyError();
+  });
+}
 
 cudaError_t cudaDeviceReset() {
-  releaseAll();
+  waitForDevice();
+  resetStreams();
+  releaseAll(currentDevice);
+  devices[currentDevice].peers = 0;
+  ++devices[currentDevice].resets;
   clearStickyError();
   return cudaSuccess;
 }

@@ -1,5 +1,6 @@
 // The CUDA calls for streams and events.
 
+#include "settings.h"
 #include "streams.h"
 
 #include <chrono>
@@ -7,20 +8,20 @@
 
 using namespace ckpt::host;
 using Clock = std::chrono::steady_clock;
+using Time = std::optional<Clock::time_point>;
 
 struct CUevent_st {
   unsigned flags;
-  std::optional<Clock::time_point> time;
-  /// A stream that waits for the event joins this.
-  std::shared_ptr<Capture> capture;
-
-  bool isCaptured() const { return capture && capture->isActive; }
+  Mark mark = {};
+  /// The work that sets this may outlive the event.
+  std::shared_ptr<Time> time = std::make_shared<Time>();
 };
 
 template <class Body>
-static cudaError_t withEvent(cudaEvent_t event, Body body) {
+static cudaError_t withEvent(cudaEvent_t event, Body body,
+                             CallName name = __builtin_FUNCTION()) {
   return apiCall(
-      [&] { return event ? body() : cudaErrorInvalidResourceHandle; });
+      [&] { return event ? body() : cudaErrorInvalidResourceHandle; }, name);
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) {
@@ -37,8 +38,8 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags,
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  return report(destroyStream(stream) ? stickyError()
-                                      : cudaErrorInvalidResourceHandle);
+  return destroyStream(stream) ? nothingToDo()
+                               : report(cudaErrorInvalidResourceHandle);
 }
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags) {
@@ -47,8 +48,15 @@ cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags) {
 cudaError_t cudaStreamGetPriority(cudaStream_t, int *priority) {
   return answer(priority, 0);
 }
-cudaError_t cudaStreamGetDevice(cudaStream_t, int *device) {
-  return answer(device, 0);
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int *device) {
+  return answer(device, deviceOf(stream));
+}
+cudaError_t cudaStreamSetAttribute(cudaStream_t, cudaStreamAttrID,
+                                   const cudaStreamAttrValue *) {
+  return nothingToDo();
+}
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t, void *, size_t, unsigned) {
+  return nothingToDo();
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
@@ -56,31 +64,35 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
-  return cudaStreamSynchronize(stream);
+  return apiCall([&] { return synchronize(stream, /*waits=*/false); });
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function,
                                void *data) {
   return apiCall([&] {
-    std::shared_ptr<Capture> capture = captureOf(stream);
-    if (capture && capture->graph->isConditionalBody)
-      return cudaErrorNotSupported;
-    return submit(stream, [=] { function(data); });
+    return submit(stream, {cudaGraphNodeTypeHost, [=] { function(data); }});
   });
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream,
                                   cudaStreamCallback_t callback, void *data,
                                   unsigned) {
-  cudaError_t error = synchronize(stream);
-  if (!error)
-    callback(stream, stickyError(), data);
-  return report(error);
+  unsigned flags;
+  if (cudaError_t error = cudaStreamGetFlags(stream, &flags))
+    return error;
+  if (markOf(stream).isCaptured())
+    return report(synchronize(stream));
+  // Unlike a host function, a callback is told of an error.
+  Work call = [=] { callback(stream, stickyError(), data); };
+  Ticket ticket = enqueue(call, {markOf(stream).ticket}, /*mayBlock=*/true);
+  // The callback may have run by now, and had the stream destroyed.
+  waitForMark(stream, {ticket, {}, {}});
+  return cudaSuccess;
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
   return apiCall([&] {
-    return event ? answer(event, new CUevent_st{flags, {}, {}})
+    return event ? (*event = new CUevent_st{flags}, cudaSuccess)
                  : cudaErrorInvalidValue;
   });
 }
@@ -95,40 +107,58 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
   return result;
 }
 
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream,
+                                     unsigned flags) {
   return withEvent(event, [&] {
-    event->capture = captureOf(stream);
-    return event->capture ? cudaSuccess
-                          : submit(stream, [=] { event->time = Clock::now(); });
+    bool isExternal = flags & cudaEventRecordExternal;
+    cudaError_t error = cudaSuccess;
+    if (isExternal || !markOf(stream).isCaptured())
+      error = submit(stream, {cudaGraphNodeTypeEventRecord,
+                              [time = event->time] { *time = Clock::now(); }});
+    event->mark = isExternal ? Mark() : markOf(stream);
+    return error;
   });
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return cudaEventRecordWithFlags(event, stream, cudaEventRecordDefault);
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event,
                                 unsigned) {
-  return withEvent(event, [&] {
-    if (event->isCaptured() && !joinCapture(stream, event->capture))
-      return cudaErrorStreamCaptureImplicit;
-    return submit(stream, [] {});
-  });
+  return withEvent(event, [&] { return waitForMark(stream, event->mark); });
+}
+
+static cudaError_t checkWait(const Mark &mark) {
+  if (!mark.isCaptured())
+    return isStrict() ? checkNotCapturing() : cudaSuccess;
+  mark.capture->isInvalid = true;
+  return cudaErrorCapturedEvent;
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return withEvent(event, [&] {
-    return event->isCaptured() ? synchronize(event->capture->origin)
-                               : cudaSuccess;
+    if (cudaError_t error = checkWait(event->mark))
+      return error;
+    waitFor({event->mark.ticket});
+    return stickyError();
   });
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
-  return cudaEventSynchronize(event);
+  return withEvent(event, [&] {
+    cudaError_t error = checkWait(event->mark);
+    return error || poll(event->mark.ticket) ? error : cudaErrorNotReady;
+  });
 }
 
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start,
                                  cudaEvent_t end) {
-  if (!start || !end || !start->time || !end->time ||
-      ((start->flags | end->flags) & cudaEventDisableTiming))
+  if (start && end && !(poll(start->mark.ticket) && poll(end->mark.ticket)))
+    return cudaErrorNotReady;
+  Time from = start ? *start->time : Time(), to = end ? *end->time : Time();
+  if (!from || !to || ((start->flags | end->flags) & cudaEventDisableTiming))
     return report(cudaErrorInvalidResourceHandle);
-  return answer(milliseconds, std::chrono::duration<float, std::milli>(
-                                  *end->time - *start->time)
-                                  .count());
+  return answer(milliseconds,
+                std::chrono::duration<float, std::milli>(*to - *from).count());
 }

@@ -1,8 +1,12 @@
 // The CUDA calls that launch kernels and ask about them.
 
 #include "grid.h"
+#include "settings.h"
 #include "streams.h"
 #include "symbols.h"
+
+#include <algorithm>
+#include <string>
 
 using namespace ckpt::host;
 
@@ -46,11 +50,31 @@ private:
   std::vector<void *> pointers;
 };
 
+/// A kernel is loaded when it is first used, as CUDA's are.
 template <class Body> cudaError_t withKernel(const void *handle, Body body) {
-  return apiCall([&] {
-    LoadedKernel *kernel = findKernel(handle);
-    return kernel ? body(*kernel) : cudaErrorInvalidDeviceFunction;
-  });
+  LoadedKernel *kernel = findKernel(handle);
+  if (kernel && !kernel->isLoaded.exchange(true))
+    spendLoadTime();
+  return kernel ? body(*kernel) : cudaErrorInvalidDeviceFunction;
+}
+
+cudaError_t launch(const cudaKernelNodeParams &how, bool isCooperative,
+                   cudaStream_t stream, CallName name = __builtin_FUNCTION()) {
+  std::string call = name;
+  if (LoadedKernel *kernel = settings().traces ? findKernel(how.func) : nullptr)
+    call += ", " + std::to_string(how.gridDim.x) + " blocks of " +
+            kernel->code->name;
+  auto body = [&] {
+    if (deviceOf(stream) != currentDevice)
+      return cudaErrorInvalidResourceHandle;
+    Task task;
+    cudaError_t error = kernelTask(how, isCooperative, task);
+    // A launch that fails ends the capture that it was meant for.
+    if (error && isStrict() && markOf(stream).isCaptured())
+      synchronize(stream);
+    return error ? error : submit(stream, task);
+  };
+  return apiCall(body, call.c_str());
 }
 
 } // namespace
@@ -75,42 +99,92 @@ extern "C" cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block,
   return cudaSuccess;
 }
 
+cudaError_t ckpt::host::kernelTask(const cudaKernelNodeParams &launch,
+                                   bool isCooperative, Task &task) {
+  return withKernel(launch.func, [&](const LoadedKernel &kernel) {
+    Grid grid = {launch.gridDim, launch.blockDim, launch.sharedMemBytes,
+                 isCooperative};
+    if (!isValidShape(grid.size, grid.block))
+      return cudaErrorInvalidConfiguration;
+    if (grid.dynamicShared > kernel.maxDynamicShared)
+      return cudaErrorInvalidValue;
+    if (isCooperative && !grid.fitsAtOnce())
+      return cudaErrorCooperativeLaunchTooLarge;
+    auto saved =
+        std::make_shared<SavedArguments>(*kernel.code, launch.kernelParams);
+    task = {cudaGraphNodeTypeKernel,
+            [=, code = kernel.code, device = currentDevice] {
+              DeviceAccess access(device);
+              runGrid(*code, grid, saved->data());
+            }};
+    return cudaSuccess;
+  });
+}
+
+static cudaKernelNodeParams parametersOf(const void *function, dim3 grid,
+                                         dim3 block, void **arguments,
+                                         size_t shared) {
+  return {const_cast<void *>(function),
+          grid,
+          block,
+          unsigned(std::min<size_t>(shared, UINT32_MAX)),
+          arguments,
+          nullptr};
+}
+
 cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block,
                              void **arguments, size_t shared,
                              cudaStream_t stream) {
-  return withKernel(function, [&](const LoadedKernel &kernel) {
-    if (!isValidShape(grid, block))
-      return cudaErrorInvalidConfiguration;
-    if (shared > kernel.maxDynamicShared)
-      return cudaErrorInvalidValue;
-    auto saved = std::make_shared<SavedArguments>(*kernel.code, arguments);
-    return submit(stream, [=, code = kernel.code] {
-      runGrid(*code, grid, block, saved->data(), shared);
-    });
-  });
+  return launch(parametersOf(function, grid, block, arguments, shared), false,
+                stream);
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void *function, dim3 grid,
+                                        dim3 block, void **arguments,
+                                        size_t shared, cudaStream_t stream) {
+  return launch(parametersOf(function, grid, block, arguments, shared), true,
+                stream);
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *how,
+                                const void *function, void **arguments) {
+  if (!how)
+    return report(cudaErrorInvalidValue);
+  bool isCooperative = false;
+  // The other attributes are hints, or need clusters, which are refused.
+  for (unsigned i = 0; i < how->numAttrs; ++i)
+    if (how->attrs[i].id == cudaLaunchAttributeCooperative)
+      isCooperative = how->attrs[i].val.cooperative;
+  return launch(parametersOf(function, how->gridDim, how->blockDim, arguments,
+                             how->dynamicSmemBytes),
+                isCooperative, how->stream);
 }
 
 cudaError_t cudaFuncSetAttribute(const void *function,
                                  cudaFuncAttribute attribute, int value) {
-  return withKernel(function, [&](LoadedKernel &kernel) {
+  auto set = [&](LoadedKernel &kernel) {
     if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
       return cudaSuccess;
     if (value < 0 || value + kernel.code->staticSharedBytes > MaxSharedBytes)
       return cudaErrorInvalidValue;
     kernel.maxDynamicShared = value;
     return cudaSuccess;
-  });
+  };
+  return apiCall([&] { return withKernel(function, set); });
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes,
                                   const void *function) {
-  return withKernel(function, [&](const LoadedKernel &kernel) {
+  auto get = [&](const LoadedKernel &kernel) {
     cudaFuncAttributes found = {};
+    found.ptxVersion = found.binaryVersion = int(kernel.code->architecture);
     found.sharedSizeBytes = kernel.code->staticSharedBytes;
     found.maxThreadsPerBlock = MaxThreadsPerBlock;
     found.maxDynamicSharedSizeBytes = kernel.maxDynamicShared;
-    return answer(attributes, found);
-  });
+    giveIfAsked(attributes, found);
+    return attributes ? cudaSuccess : cudaErrorInvalidValue;
+  };
+  return apiCall([&] { return withKernel(function, get); });
 }
 
 cudaError_t cudaFuncSetCacheConfig(const void *, cudaFuncCache) {

@@ -53,7 +53,7 @@ BINARY(fast_fdividef, float, x / y)
 UNARY(saturatef, float, float, fminf(fmaxf(x, 0), 1))
 UNARY(frsqrt_rn, float, float, 1 / std::sqrt(double(x)))
 
-// Only the forms that round to nearest.
+// rounding.cpp has the forms that do not round to nearest.
 #define ROUNDED(prefix, T)                                                     \
   BINARY(prefix##add_rn, T, x + y) BINARY(prefix##sub_rn, T, x - y)            \
   BINARY(prefix##mul_rn, T, x * y) BINARY(prefix##div_rn, T, x / y)            \
@@ -61,13 +61,40 @@ UNARY(frsqrt_rn, float, float, 1 / std::sqrt(double(x)))
 ROUNDED(f, float) ROUNDED(d, double)
 
 #define FMA(name, T) LIBDEVICE(T, name)(T x, T y, T z) { return std::fma(x, y, z); }
-FMA(fma, double) FMA(fma_rn, double) FMA(fmaf, float) FMA(fmaf_rn, float)
+FMA(fmaf_ieee_rn, float) FMA(fma, double) FMA(fma_rn, double) FMA(fmaf, float) FMA(fmaf_rn, float)
 
 #define SINCOS(name, T)                                                        \
   LIBDEVICE(void, name)(T x, T *sine, T *cosine) {                             \
     *sine = std::sin(x), *cosine = std::cos(x);                                \
   }
 SINCOS(sincos, double) SINCOS(sincosf, float) SINCOS(fast_sincosf, float)
+
+#define SINCOSPI(name, T)                                                      \
+  LIBDEVICE(void, name)(T x, T *sine, T *cosine) {                             \
+    *sine = __ckpt_device___nv_sinpi(x), *cosine = __ckpt_device___nv_cospi(x);\
+  }
+SINCOSPI(sincospi, double) SINCOSPI(sincospif, float)
+
+/// Returns the x from -28 to 28 for which \p decreasing gives \p y.
+template <class F> static double solve(F decreasing, double y) {
+  double low = -28, high = 28;
+  for (double x = 0; low < x && x < high; x = (low + high) / 2)
+    (decreasing(x) > y ? low : high) = x;
+  return high;
+}
+static double inverseErfc(double y) {
+  return y > 0 && y < 2 ? solve([](double t) { return erfc(t); }, y) : y == 0 ? INFINITY : y == 2 ? -INFINITY : NAN;
+}
+REAL1(erfcinv, inverseErfc(x))
+REAL1(erfinv, std::fabs(x) < 0.5 ? solve([](double t) { return -erf(t); }, -x) : inverseErfc(1.0 - x))
+REAL1(normcdfinv, -M_SQRT2 * inverseErfc(2.0 * x))
+BINARY(rhypot, double, 1 / hypot(x, y)) BINARY(rhypotf, float, 1 / hypot(x, y))
+#define NORM(suffix, T)                                                        \
+  LIBDEVICE(T, norm3d##suffix)(T x, T y, T z) { return std::hypot(x, y, z); }  \
+  LIBDEVICE(T, rnorm3d##suffix)(T x, T y, T z) { return 1 / std::hypot(x, y, z); } \
+  LIBDEVICE(T, nan##suffix)(const char *) { return NAN; }                      \
+  LIBDEVICE(T, remquo##suffix)(T x, T y, int *quotient) { return std::remquo(x, y, quotient); }
+NORM(, double) NORM(f, float)
 
 LIBDEVICE(double, powi)(double x, int n) { return std::pow(x, n); }
 LIBDEVICE(float, powif)(float x, int n) { return std::pow(x, n); }
@@ -124,6 +151,11 @@ UNARY(ffs, int, int, __builtin_ffs(x))
 UNARY(ffsll, int64_t, int, __builtin_ffsll(x))
 UNARY(brev, uint32_t, uint32_t, __builtin_bitreverse32(x))
 UNARY(brevll, uint64_t, uint64_t, __builtin_bitreverse64(x))
+BINARY(hadd, int32_t, (int64_t(x) + y) >> 1) BINARY(rhadd, int32_t, (int64_t(x) + y + 1) >> 1)
+BINARY(uhadd, uint32_t, (uint64_t(x) + y) >> 1) BINARY(urhadd, uint32_t, (uint64_t(x) + y + 1) >> 1)
+#define SAD(name, T)                                                           \
+  LIBDEVICE(uint32_t, name)(T x, T y, uint32_t z) { return std::abs(int64_t(x) - y) + z; }
+SAD(sad, int32_t) SAD(usad, uint32_t)
 BINARY(mulhi, int32_t, int64_t(x) * y >> 32)
 BINARY(umulhi, uint32_t, uint64_t(x) * y >> 32)
 BINARY(mul64hi, int64_t, __int128_t(x) * y >> 64)

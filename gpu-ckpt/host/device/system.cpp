@@ -1,4 +1,4 @@
-// Fences, scoped atomics, and what device code asks of its runtime.
+// Fences, and what device code asks of its runtime.
 
 #include "device.h"
 
@@ -11,22 +11,6 @@ using namespace ckpt::host;
 NVVM(void, membar_cta)() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
 NVVM(void, membar_gl)() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 NVVM(void, membar_sys)() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
-
-// The atomics with no scope in their name are ordinary LLVM instructions.
-#define ATOMIC(name, kind, type, T, builtin)                                   \
-  NVVM(T, atomic_##name##_gen_##kind##_cta_##type##_p0)(T * at, T value) {     \
-    return builtin(at, value, __ATOMIC_SEQ_CST);                               \
-  }                                                                            \
-  NVVM(T, atomic_##name##_gen_##kind##_sys_##type##_p0)(T * at, T value) {     \
-    return builtin(at, value, __ATOMIC_SEQ_CST);                               \
-  }
-#define INTEGER_ATOMIC(name, builtin)                                          \
-  ATOMIC(name, i, i32, uint32_t, builtin)                                      \
-  ATOMIC(name, i, i64, uint64_t, builtin)
-INTEGER_ATOMIC(add, __atomic_fetch_add)
-INTEGER_ATOMIC(exch, __atomic_exchange_n)
-ATOMIC(add, f, f32, float, __atomic_fetch_add)
-ATOMIC(add, f, f64, double, __atomic_fetch_add)
 
 DEVICE(int, vprintf)(const char *format, const char *arguments) {
   return __ckpt_host_printf(format, arguments);

@@ -3,6 +3,7 @@
 #include "device.h"
 
 #include <algorithm>
+#include <ctime>
 
 using namespace ckpt::host;
 
@@ -13,11 +14,14 @@ using namespace ckpt::host;
   REGISTER(name##_y, __ckpt_host_place()->field[1])                            \
   REGISTER(name##_z, __ckpt_host_place()->field[2])
 
-[[gnu::always_inline]] static uint32_t lane() {
+[[gnu::always_inline]] static uint32_t numberInBlock() {
   const Place &at = *__ckpt_host_place();
-  return (at.thread[0] +
-          at.blockSize[0] * (at.thread[1] + at.blockSize[1] * at.thread[2])) %
-         WarpSize;
+  return at.thread[0] +
+         at.blockSize[0] * (at.thread[1] + at.blockSize[1] * at.thread[2]);
+}
+
+[[gnu::always_inline]] static uint32_t lane() {
+  return numberInBlock() % WarpSize;
 }
 
 REGISTERS(tid, thread)
@@ -28,7 +32,44 @@ REGISTER(warpsize, WarpSize)
 REGISTER(laneid, lane())
 REGISTER(clock, __builtin_readcyclecounter())
 NVVM(uint64_t, read_ptx_sreg_clock64)() { return __builtin_readcyclecounter(); }
-DEVICE(void *, dynamic_shared)() { return __ckpt_host_place()->dynamicShared; }
+REGISTER(warpid, numberInBlock() / WarpSize)
+REGISTER(smid, 0)
+REGISTER(lanemask_eq, 1U << lane())
+REGISTER(lanemask_lt, (1U << lane()) - 1)
+REGISTER(lanemask_le, (2U << lane()) - 1)
+REGISTER(lanemask_gt, -2U << lane())
+REGISTER(lanemask_ge, -1U << lane())
+REGISTER(dynamic_smem_size, __ckpt_host_place()->dynamicSharedBytes)
+REGISTER(envreg1, uintptr_t(__ckpt_host_place()->workspace) >> 32)
+REGISTER(envreg2, uintptr_t(__ckpt_host_place()->workspace))
+
+NVVM(uint64_t, read_ptx_sreg_globaltimer)() {
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * uint64_t(1000000000) + now.tv_nsec;
+}
+
+/// Dynamic shared memory, and after it what the driver reserves. It is
+/// thread-local as static shared memory is, so the two lie near each other.
+constexpr size_t ReservedSharedBytes = 1024;
+alignas(1024) __attribute__((
+    visibility("hidden"))) inline thread_local char __ckpt_shared_memory
+    [MaxSharedBytes + ReservedSharedBytes];
+
+DEVICE(void *, dynamic_shared)() { return __ckpt_shared_memory; }
+DEVICE(bool, is_dynamic_shared)(const void *address) {
+  return uintptr_t(address) - uintptr_t(__ckpt_shared_memory) <
+         sizeof __ckpt_shared_memory;
+}
+DEVICE(void *, shared_at)(uint32_t low) {
+  auto near = uintptr_t(__ckpt_shared_memory);
+  return reinterpret_cast<void *>(near + int32_t(low - uint32_t(near)));
+}
+DEVICE(uint32_t, __ptx_reserved_smem_offset_1)() {
+  return uintptr_t(__ckpt_shared_memory + MaxSharedBytes);
+}
+
+NVVM(void, nanosleep)(uint32_t) { __ckpt_host_wait_turn(); }
 
 NVVM(void, barrier_cta_sync_aligned_all)(int) { __ckpt_host_wait_block(false); }
 NVVM(void, barrier_cta_sync_all)(int) { __ckpt_host_wait_block(false); }
@@ -78,23 +119,43 @@ NVVM(uint32_t, match_any_sync_i64)(uint32_t mask, uint64_t value) {
 
 enum class Shuffle { Up, Down, Butterfly, Index };
 
-/// \p bounds holds a clamp in its low byte, and in the next a mask that selects
-/// the lane's segment.
+/// Returns the lane that \p self reads, or a negative number if that is out of
+/// range. \p bounds holds a clamp in its low byte, and in the next a mask that
+/// selects the lane's segment.
+static int sourceOf(Shuffle mode, int self, int operand, int bounds) {
+  int segment = bounds >> 8 & 31;
+  int first = self & segment, limit = first | (bounds & 31 & ~segment);
+  operand &= 31;
+  int source = mode == Shuffle::Up          ? self - operand
+               : mode == Shuffle::Down      ? self + operand
+               : mode == Shuffle::Butterfly ? self ^ operand
+                                            : first | (operand & ~segment);
+  return (mode == Shuffle::Up ? source >= limit : source <= limit) ? source
+                                                                   : -1;
+}
+
+DEVICE(uint32_t, __ptx_shuffles)(Shuffle mode, int self, int by, int bounds) {
+  return sourceOf(mode, self, by, bounds) >= 0;
+}
+
 template <Shuffle Mode, class T>
 [[gnu::always_inline]] static T shuffle(uint32_t mask, T value, int operand,
                                         int bounds) {
-  int self = lane(), segment = bounds >> 8 & 31;
-  int first = self & segment, limit = first | (bounds & 31 & ~segment);
-  operand &= 31;
-  int source = Mode == Shuffle::Up          ? self - operand
-               : Mode == Shuffle::Down      ? self + operand
-               : Mode == Shuffle::Butterfly ? self ^ operand
-                                            : first | (operand & ~segment);
+  int source = sourceOf(Mode, lane(), operand, bounds);
   Exchange all = __ckpt_host_wait_warp(mask, bitCast<uint32_t>(value));
-  bool isInRange = Mode == Shuffle::Up ? source >= limit : source <= limit;
-  return isInRange && (all.lanes >> source & 1)
+  return source >= 0 && (all.lanes >> source & 1)
              ? bitCast<T>(uint32_t(all.values[source]))
              : value;
+}
+
+/// Returns the position of the \p offset th set bit of \p mask from \p base on.
+NVVM(uint32_t, fns)(uint32_t mask, uint32_t base, int offset) {
+  if (offset == 0)
+    return mask >> base & 1 ? base : ~0U;
+  for (int step = offset < 0 ? -1 : 1; base < WarpSize; base += step)
+    if (mask >> base & 1 && (offset -= step) == 0)
+      return base;
+  return ~0U;
 }
 
 #define SHUFFLE(name, Mode)                                                    \

@@ -23,7 +23,12 @@ struct float3;
 struct float4;
 struct double2;
 struct double3;
+struct __half;
+struct __half2;
+struct __nv_bfloat16;
+struct __nv_bfloat162;
 
+#pragma GCC visibility push(default)
 namespace ckpt::gpu {
 
 using Stream = CUstream_st *; ///< cudaStream_t
@@ -57,7 +62,7 @@ struct Options {
 };
 
 /// How elements are compared when there is a tolerance.
-enum class Element : uint32_t { bits, float32, float64 };
+enum class Element : uint32_t { bits, float32, float64, float16, bfloat16 };
 
 /// Memory that the guarded work may write.
 struct Output {
@@ -180,6 +185,9 @@ constexpr Element elementOf =
     : std::is_same_v<T, double> || std::is_same_v<T, double2> ||
             std::is_same_v<T, double3>
         ? Element::float64
+    : std::is_same_v<T, __half> || std::is_same_v<T, __half2> ? Element::float16
+    : std::is_same_v<T, __nv_bfloat16> || std::is_same_v<T, __nv_bfloat162>
+        ? Element::bfloat16
         : Element::bits;
 
 /// Each copy of the CUDA runtime has its own last error, and a shared
@@ -247,8 +255,8 @@ template <class T> Input input(const T *data, size_t count) {
 /// Calls `body` once per execution, and returns when the outputs are settled.
 ///
 /// A body with no parameter may launch on any stream, so the guard waits for
-/// the whole device around it. One that takes `const Execution &` must launch
-/// on that object's stream, and only that is waited for. It may return a
+/// every device in use around it. One that takes `const Execution &` must
+/// launch on that object's stream, and only that is waited for. It may return a
 /// status: false, or an enum or integer that is not zero, is a failed launch.
 /// If it throws, the outputs are restored first.
 template <class F>
@@ -271,5 +279,6 @@ Pending guard_async(const std::vector<Output> &outputs, F &&body,
 }
 
 } // namespace ckpt::gpu
+#pragma GCC visibility pop
 
 #endif

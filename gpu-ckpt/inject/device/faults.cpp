@@ -14,6 +14,10 @@ constexpr uint64_t Never = ~uint64_t(0);
   (READ(index##_x) +                                                           \
    READ(size##_x) * (READ(index##_y) + READ(size##_y) * READ(index##_z)))
 
+uint64_t transientFaults(const Thread &self) {
+  return self.order.isPermanent ? 0 : self.order.faultCount;
+}
+
 bool isMine(const Thread &self, const Fault &fault) {
   return fault.place.launch == self.order.launch &&
          fault.place.thread == self.index;
@@ -22,16 +26,13 @@ bool isMine(const Thread &self, const Fault &fault) {
 /// Sets the countdown for the next fault, once `done` results are computed.
 void aim(Thread &self, uint64_t done) {
   self.goal = Never;
-  for (uint64_t i = 0; i < self.order.faultCount; ++i) {
-    const Fault &fault = self.order.faults[i];
-    if (self.order.isPermanent) {
-      if (fault.record.lane == self.lane)
-        self.goal = done + 1;
-    } else if (isMine(self, fault) && fault.place.result >= done &&
-               fault.place.result < self.goal) {
+  if (self.order.isPermanent && self.order.brokenLane == self.lane)
+    self.goal = done + 1;
+  for (uint64_t i = 0; i < transientFaults(self); ++i)
+    if (const Fault &fault = self.order.faults[i];
+        isMine(self, fault) && fault.place.result >= done &&
+        fault.place.result < self.goal)
       self.goal = fault.place.result + 1;
-    }
-  }
   self.countdown = self.goal - done;
 }
 
@@ -78,10 +79,14 @@ template <uint32_t Size> void copyText(char (&to)[Size], const char *text) {
     to[i - skipped] = text[i];
 }
 
-void fire(const Thread &self, Fault &fault, const Site &site, uint8_t *value) {
-  uint32_t bit = fault.random % site.bits;
+void fire(Thread &self, Fault &fault, uint64_t random, const Site &site,
+          uint8_t *value) {
+  uint32_t bit = random % site.bits;
   uint64_t before = wordAround(value, site.bits, bit);
-  corrupt(value, site.bits, bit, self.order.model, fault.random);
+  corrupt(value, site.bits, bit, self.order.model, random);
+  if (self.hasFired)
+    return;
+  self.hasFired = self.order.isPermanent;
   FaultRecord &record = fault.record;
   if (record.hasFired)
     return;
@@ -111,8 +116,9 @@ void __ckpt_inject_begin(Thread *self, const Order *order) {
   self->order = *order;
   self->index = LINEAR(ctaid, nctaid) * blockSize + inBlock;
   self->lane = inBlock % 32;
+  self->hasFired = 0;
   uint64_t done = 0;
-  for (uint64_t i = 0; i < order->faultCount; ++i)
+  for (uint64_t i = 0; i < transientFaults(*self); ++i)
     if (isMine(*self, order->faults[i]))
       done = order->faults[i].progress;
   aim(*self, done);
@@ -120,14 +126,13 @@ void __ckpt_inject_begin(Thread *self, const Order *order) {
 
 [[gnu::noinline, gnu::cold]] void
 __ckpt_inject_strike(Thread *self, const Site *site, uint8_t *value) {
-  for (uint64_t i = 0; i < self->order.faultCount; ++i) {
-    Fault &fault = self->order.faults[i];
-    if (self->order.isPermanent
-            ? fault.record.site == site->number &&
-                  fault.record.lane == self->lane
-            : isMine(*self, fault) && fault.place.result + 1 == self->goal)
-      fire(*self, fault, *site, value);
-  }
+  const Order &order = self->order;
+  if (order.isPermanent && order.brokenSite == site->number)
+    fire(*self, *order.faults, order.brokenBits, *site, value);
+  for (uint64_t i = 0; i < transientFaults(*self); ++i)
+    if (Fault &fault = order.faults[i];
+        isMine(*self, fault) && fault.place.result + 1 == self->goal)
+      fire(*self, fault, fault.random, *site, value);
   aim(*self, self->goal);
 }
 
@@ -136,7 +141,7 @@ void __ckpt_inject_end(Thread *self) {
   uint64_t done = self->goal - self->countdown;
   if (order.counts)
     order.counts[self->index] += done;
-  for (uint64_t i = 0; i < order.faultCount; ++i)
+  for (uint64_t i = 0; i < transientFaults(*self); ++i)
     if (isMine(*self, order.faults[i]))
       order.faults[i].progress = done;
 }

@@ -1,5 +1,8 @@
 #include "gpu/analysis/device_module.h"
 
+#include "gpu/ptx/lift.h"
+
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IRReader/IRReader.h"
@@ -12,9 +15,22 @@ static cl::list<std::string>
     DevicePaths("ckpt-device-ir", cl::value_desc("file"),
                 cl::desc("The device side of a CUDA file being compiled"));
 
+static cl::opt<bool>
+    Separable("ckpt-separable",
+              cl::desc("Device code may use that of other files (-fgpu-rdc)"));
+
 namespace ckpt {
 
+bool isCompiledSeparately() { return Separable; }
+
 std::vector<std::unique_ptr<Module>> loadDeviceModules(const Module &Host) {
+  // Messages and plans use the names of the kernels' parameters.
+  LLVMContext &Context = Host.getContext();
+  scope_exit Restore([&, Discards = Context.shouldDiscardValueNames()] {
+    Context.setDiscardValueNames(Discards);
+  });
+  Context.setDiscardValueNames(false);
+
   std::vector<std::unique_ptr<Module>> Found;
   // One command may compile several files.
   for (const std::string &Path : DevicePaths) {
@@ -25,7 +41,7 @@ std::vector<std::unique_ptr<Module>> loadDeviceModules(const Module &Host) {
       Host.getContext().emitError("cannot read '" + Path +
                                   "': " + Problem.getMessage());
     else if (Device->getSourceFileName() == Host.getSourceFileName())
-      Found.push_back(std::move(Device));
+      ptx::lift(*Found.emplace_back(std::move(Device)));
   }
   return Found;
 }
@@ -43,6 +59,14 @@ SmallVector<Registration> findRegistrations(Module &Host) {
                 {Call, Handle, DeviceName, Name.ends_with("Function")});
       }
   return Found;
+}
+
+FunctionCallee declareInImage(Module &Host, StringRef Name,
+                              FunctionType *Type) {
+  FunctionCallee Callee = Host.getOrInsertFunction(Name, Type);
+  cast<Function>(Callee.getCallee())
+      ->setVisibility(GlobalValue::HiddenVisibility);
+  return Callee;
 }
 
 std::string sourceName(const GlobalValue &Symbol) {

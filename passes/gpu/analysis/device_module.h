@@ -9,10 +9,13 @@
 namespace ckpt {
 
 /// Reads the device side of \p Host: one module for each GPU architecture, or
-/// none if the driver gave none. Each is optimised IR with source locations, in
-/// which libdevice's functions are only declared.
+/// none if the driver gave none. Each is optimised IR with debug information,
+/// in which inline PTX is lifted and libdevice's functions are only declared.
 std::vector<std::unique_ptr<llvm::Module>>
 loadDeviceModules(const llvm::Module &Host);
+
+/// Whether this is a build with -fgpu-rdc.
+bool isCompiledSeparately();
 
 /// A call by which the host side tells the CUDA runtime of a device symbol.
 struct Registration {
@@ -25,6 +28,10 @@ struct Registration {
 };
 
 llvm::SmallVector<Registration> findRegistrations(llvm::Module &Host);
+
+/// Declares a function of which each executable and library has its own copy.
+llvm::FunctionCallee declareInImage(llvm::Module &Host, llvm::StringRef Name,
+                                    llvm::FunctionType *Type);
 
 /// Returns the name of \p Symbol as the source has it, with no return type or
 /// parameters.

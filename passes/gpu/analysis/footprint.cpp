@@ -149,12 +149,17 @@ private:
            countsOnlyAround(I, Here.Given, Seen);
   }
 
-  /// Records that \p A may touch any part of its allocation.
+  /// Records that \p A may touch any part of its allocation, if it runs.
   void miss(const SlotAccess &A, StringRef Cause) {
-    if (A.IsWrite)
+    Context Here;
+    if (A.IsWrite) {
       Result.Misses.try_emplace(A.Slot, KernelFootprint::Miss{A.At, Cause});
-    if (Missed.insert({A.Slot, A.IsWrite}).second)
-      record(A.Slot, A.IsWrite ? Access::Write : Access::Read, 0, 0, 0);
+      if (A.At->getFunction() == &Kernel)
+        Here = contextOf(const_cast<BasicBlock *>(A.At->getParent()));
+    }
+    Access::Kind Kind = A.IsWrite ? Access::Write : Access::Read;
+    if (Missed.insert({A.Slot, Kind, Here.Given}).second)
+      record(A.Slot, Kind, 0, Here.Given, 0);
   }
 
   void visit(const SlotAccess &A) {
@@ -248,7 +253,7 @@ private:
 
   bool MayHaveMustWrites = false;
   DenseMap<const BasicBlock *, Context> Contexts;
-  DenseSet<std::pair<SlotPosition, unsigned>> Missed;
+  DenseSet<std::tuple<SlotPosition, unsigned, NodeId>> Missed;
   std::vector<Family> Families;
   std::vector<Access> Found;
 };

@@ -8,6 +8,8 @@
 #include "gpu/analysis/kernel_writes.h"
 
 #include "gpu/analysis/pointer_origins.h"
+#include "gpu/analysis/source_types.h"
+#include "gpu/ptx/lift.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
@@ -22,7 +24,8 @@ using ckpt::gpu::abi::Element;
 namespace ckpt {
 namespace {
 
-/// Whether any PTX instruction in \p Text can write global memory.
+/// Whether any instruction in \p Text, which is PTX that could not be lifted,
+/// can write global memory.
 bool writesGlobalMemory(StringRef Text) {
   SmallVector<StringRef> Words;
   SplitString(Text, Words, " \t\r\n;,{}()[]");
@@ -53,6 +56,12 @@ public:
           noteSlots(I);
     for (const Function *F : Pointers.functions())
       visit(const_cast<Function *>(F));
+    for (auto &[Slot, How] : Result.Slots)
+      adopt(pointeeOf(typeAt(*Result.Kernel->getArg(Slot.first), Slot.second)),
+            How);
+    for (auto &[Variable, How] : Result.Variables)
+      adopt(typeOf(*Variable), How);
+    Result.Varies = findVariation(Pointers);
     return Result;
   }
 
@@ -80,6 +89,8 @@ public:
   void visitCastInst(CastInst &I) {
     if (!holdsPointer(I.getType()))
       expose(I.getOperand(0));
+    else if (isa<IntToPtrInst>(I))
+      expose(&I);
   }
 
   /// A comparison exposes addresses, unless it is with null or both pointers
@@ -134,10 +145,10 @@ public:
       }
       for (const Value *Actual : Call.args())
         expose(Actual);
-    } else if (const Function *Callee = Call.getCalledFunction(); !Callee) {
+    } else if (auto Callees = Pointers.calleesOf(Call); Callees.empty()) {
       giveUp(Call, "calls through a pointer");
-    } else if (Callee->isDeclaration()) {
-      visitLibraryCall(Call, Callee->getName());
+    } else if (Callees.front()->isDeclaration()) {
+      visitLibraryCall(Call, Callees.front()->getName());
     } else {
       for (const Use &Actual : Call.args())
         if (Call.isByValArgument(Call.getArgOperandNo(&Actual)))
@@ -146,7 +157,24 @@ public:
   }
 
 private:
+  /// Memory that is stored as bits, as a `half`, a whole `float4` or the result
+  /// of atomicCAS is, has the floating-point type that it is declared with.
+  static void adopt(const DIType *Declared, Written &How) {
+    if (Element Kind = elementOf(Declared);
+        How && How.Element == Element::Bits && !How.HasMixedFloats &&
+        Kind != Element::Bits)
+      How = {How.First, sizeOf(Kind), Kind};
+  }
+
   void visitLibraryCall(CallBase &Call, StringRef Name) {
+    Result.Prints |= Name == "vprintf" || Name == "__assertfail";
+    if (Name.consume_front(ptx::LibraryPrefix)) {
+      if (Name == "tex")
+        readUnseen();
+      if (Name == "surface" && any_of(Call.users(), IsaPred<StoreInst>))
+        giveUp(Call, "writes through a surface or tensor map");
+      return;
+    }
     if (Name.starts_with("__nv_nan") || Name == "__assertfail" ||
         Name == "__nvvm_reflect")
       return;
@@ -177,7 +205,7 @@ private:
 
   void noteSlots(const Value &V) {
     for (const Origin &O : Pointers.of(&V))
-      if (O.Kind == Origin::Slot)
+      if (O.Kind == Origin::Slot && holdsPointer(V.getType()))
         Result.Slots.try_emplace(positionOf(O));
   }
 
@@ -211,6 +239,8 @@ private:
   }
 
   void read(const Instruction &I, const Value *Pointer) {
+    if (!holdsPointer(Pointer->getType()))
+      return;
     for (const Origin &O : Pointers.of(Pointer)) {
       if (O.Kind == Origin::Unknown)
         readUnseen();
@@ -268,6 +298,8 @@ private:
     Element Kind = !Scalar                ? Element::Bits
                    : Scalar->isFloatTy()  ? Element::Float
                    : Scalar->isDoubleTy() ? Element::Double
+                   : Scalar->isHalfTy()   ? Element::Half
+                   : Scalar->isBFloatTy() ? Element::BFloat16
                                           : Element::Bits;
     return {&I, Size, Kind};
   }
@@ -291,15 +323,45 @@ void Written::add(const Written &Other) {
     *this = Other;
   } else if (Other) {
     ElementSize = std::gcd(ElementSize, Other.ElementSize);
+    HasMixedFloats |= Other.HasMixedFloats ||
+                      (Element != Other.Element && Element != Element::Bits &&
+                       Other.Element != Element::Bits);
     if (Element != Other.Element)
       Element = Element::Bits;
   }
 }
 
 std::string Written::elementName() const {
-  return Element == Element::Float    ? "float"
-         : Element == Element::Double ? "double"
-                                      : utostr(ElementSize * 8) + " bits";
+  constexpr const char *Names[] = {"", "float", "double", "half", "bfloat16"};
+  return Element == Element::Bits ? utostr(ElementSize * 8) + " bits"
+                                  : Names[unsigned(Element)];
+}
+
+SmallVector<Written> KernelWrites::outputs() const {
+  SmallVector<Written> All(make_second_range(Variables));
+  for (const Written &How : make_second_range(Slots))
+    if (How)
+      All.push_back(How);
+  return All;
+}
+
+std::optional<double> KernelWrites::neededTolerance() const {
+  // A sum of n terms is off by up to n roundings, in whatever order it is made.
+  // These allow for tens of thousands of floats, and millions of doubles. A sum
+  // in 16 bits depends too much on the order for any.
+  constexpr double OfFloats = 1e-3, OfDoubles = 1e-9;
+  auto Has = [&](Element Kind) {
+    return any_of(outputs(),
+                  [=](const Written &How) { return How.Element == Kind; });
+  };
+  if (Varies.Kind == Variation::None)
+    return 0;
+  if (Varies.Kind == Variation::Arbitrary || Has(Element::Half) ||
+      Has(Element::BFloat16))
+    return std::nullopt;
+  return Has(Element::Float)    ? std::optional(OfFloats)
+         : Has(Element::Double) ? std::optional(OfDoubles)
+                                : std::nullopt;
 }
 
 void KernelWrites::add(const KernelWrites &Other) {
@@ -320,6 +382,8 @@ void KernelWrites::add(const KernelWrites &Other) {
     Obstacle = Other.Obstacle;
   }
   CanRedirect &= Other.CanRedirect;
+  Prints |= Other.Prints;
+  Varies.add(Other.Varies);
 }
 
 KernelWrites findKernelWrites(const Function &Kernel) {

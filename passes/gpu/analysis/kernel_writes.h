@@ -3,6 +3,7 @@
 #define CKPT_PASSES_GPU_ANALYSIS_KERNEL_WRITES_H
 
 #include "gpu-ckpt/abi.h"
+#include "gpu/analysis/variation.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -18,6 +19,7 @@ struct Written {
   const llvm::Instruction *First = nullptr;
   uint64_t ElementSize = 0;
   gpu::abi::Element Element = gpu::abi::Element::Bits;
+  bool HasMixedFloats = false;
 
   /// Returns whether the output is written at all.
   explicit operator bool() const { return First; }
@@ -26,7 +28,7 @@ struct Written {
   /// that divide each of them.
   void add(const Written &Other);
 
-  /// Returns "float", "double", or a size such as "32 bits".
+  /// Returns a type such as "float", or a size such as "32 bits".
   std::string elementName() const;
 };
 
@@ -60,8 +62,18 @@ struct KernelWrites {
   const llvm::Instruction *Opaque = nullptr;
   std::string Obstacle;
 
-  /// Whether replicas may run on copies of the outputs. See abi::Launch.
+  /// Whether replicas may run on copies of the outputs. See abi::Kernel.
   bool CanRedirect = true;
+  /// Whether it calls printf or may fail an assertion.
+  bool Prints = false;
+  Variation Varies;
+
+  /// Returns how each slot and variable that is written is written.
+  llvm::SmallVector<Written> outputs() const;
+
+  /// Returns the tolerance under which a guard that the user did not write can
+  /// accept the kernel's results, or nothing if no tolerance will do.
+  std::optional<double> neededTolerance() const;
 
   /// Merges in what the same kernel writes on another GPU architecture.
   void add(const KernelWrites &Other);

@@ -21,8 +21,10 @@ struct Origin {
     /// argument passed by value.
     Private,
     Constant,
-    /// What the kernel itself gets from malloc.
-    Heap
+    /// What the kernel itself gets from malloc, and the driver's workspace.
+    Heap,
+    /// An integer that is no address. No pointer has this origin.
+    Number
   };
 
   KindType Kind = Unknown;
@@ -43,12 +45,17 @@ class PointerOrigins {
 public:
   explicit PointerOrigins(const llvm::Function &Kernel);
 
-  /// Returns the kernel, and the functions that it can reach by direct calls.
+  /// Returns the kernel, and the functions that it can call.
   llvm::ArrayRef<const llvm::Function *> functions() const {
     return Functions.getArrayRef();
   }
 
-  /// Returns where \p V may point. A null pointer has no origins.
+  /// Returns the functions that \p Call may call, or none if that is not known.
+  llvm::SmallVector<const llvm::Function *, 1>
+  calleesOf(const llvm::CallBase &Call) const;
+
+  /// Returns where \p V may point, which is a pointer or an integer of that
+  /// size. A null pointer has no origins.
   Origins of(const llvm::Value *V) const;
 
   /// Returns the origins that a pointer would have if it were loaded from \p
@@ -61,15 +68,16 @@ public:
 
 private:
   void visit(const llvm::Instruction &I);
+  void visitInteger(const llvm::Instruction &I);
+  Origins madeFrom(const llvm::Value *Integer, const llvm::Type *Pointer) const;
   void visitCall(const llvm::CallBase &Call);
   void copy(const Origin &To, const Origin &From, std::optional<uint64_t> Size);
   void store(const Origin &Address, const Origins &Stored);
   void merge(Origins &Into, const Origins &From);
-  void flow(const llvm::Value *To, const Origins &From) {
-    merge(Values[To], From);
-  }
+  void flow(const llvm::Value *To, Origins From);
 
   llvm::SetVector<const llvm::Function *> Functions;
+  const llvm::Module &M;
   llvm::DenseMap<const llvm::Value *, Origins> Values;
   llvm::DenseMap<const llvm::Function *, Origins> Returned;
   llvm::DenseMap<const llvm::Value *, std::map<int64_t, Origins>> Contents;

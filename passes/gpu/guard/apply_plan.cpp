@@ -10,20 +10,18 @@
 #include "gpu/guard/apply_plan.h"
 
 #include "gpu/guard/pragma_check.h"
+#include "gpu/guard/warnings.h"
+#include "gpu/inject/inject.h"
 #include "support/diagnostics.h"
-#include "support/runtime_function.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
 namespace ckpt {
-
-constexpr RuntimeFunction
-    RefusePlanned("__ckpt_gpu_refuse_planned",
-                  decltype (&__ckpt_gpu_refuse_planned)());
 
 static GlobalVariable &markerOf(Module &M, const PlanEntry &Entry) {
   std::string Name = "ckpt: the plan names the kernel '" + Entry.Name + "'" +
@@ -75,8 +73,35 @@ static void checkInferable(const Stub &S, const KernelTable &Kernels,
     reportError(Bare ? *Bare : *S.Launch, nullptr,
                 "--ckpt-plan: cannot tell what '" + S.kernelName() +
                     "' writes, because it " + Obstacle +
-                    "; give each launch '#pragma redundant out(...)', or take "
-                    "the kernel out of the plan");
+                    "; give it \"out\" in the plan, give each launch '#pragma "
+                    "redundant out(...)', or take the kernel out of the plan");
+}
+
+/// Adds each kernel that is not planned yet, if a guard like \p Pattern can
+/// accept it. A guard that only times the kernel is added in silence.
+static void addOthers(const PlanEntry &Pattern, const KernelTable &Kernels,
+                      PlannedKernels &Planned) {
+  for (const Stub &S : Kernels.stubs()) {
+    if (Planned.contains(&S))
+      continue;
+    auto Say = [&](const Twine &What, const Twine &Cause) {
+      if (!Pattern.IsTimingOnly)
+        warn(*S.Launch, "--ckpt-plan: '" + S.kernelName() + "' " + What +
+                            ", because it " + Cause);
+    };
+    std::optional<double> Needed = S.Writes.neededTolerance();
+    if (std::string Obstacle = obstacleToInference(S, Kernels);
+        !Obstacle.empty()) {
+      Say("is left out", Obstacle);
+    } else if (!Needed) {
+      Say("is left out", describeCause(S.Writes.Varies));
+    } else if (PlanEntry &Entry = Planned[&S] = Pattern;
+               *Needed > 0 && Entry.Tolerance == 0) {
+      Entry.Tolerance = *Needed;
+      Say(formatv("gets a tolerance of {0:e0}", *Needed).str(),
+          describeCause(S.Writes.Varies));
+    }
+  }
 }
 
 PlannedKernels matchPlan(Module &M, ArrayRef<PlanEntry> Plan,
@@ -87,7 +112,7 @@ PlannedKernels matchPlan(Module &M, ArrayRef<PlanEntry> Plan,
   if (Kernels.stubs().empty() && M.getFunction("__cudaPopCallConfiguration"))
     M.getContext().emitError(
         "--ckpt-plan: the kernels' device code is missing; compile the .cu "
-        "file with ckpt-c++, without --cuda-host-only or -fgpu-rdc");
+        "file with ckpt-c++, without --cuda-host-only");
 
   SmallVector<const Function *> Defined;
   for (const Stub &S : Kernels.stubs())
@@ -95,6 +120,8 @@ PlannedKernels matchPlan(Module &M, ArrayRef<PlanEntry> Plan,
   PlannedKernels Planned;
   SmallVector<Constant *> Missing;
   for (const PlanEntry &Entry : Plan) {
+    if (Entry.isWildcard())
+      continue;
     SmallVector<const Function *> Meant = Entry.select(Defined);
     GlobalVariable &Marker = markerOf(M, Entry);
     if (Meant.empty()) {
@@ -107,95 +134,76 @@ PlannedKernels matchPlan(Module &M, ArrayRef<PlanEntry> Plan,
     for (const Stub &S : Kernels.stubs()) {
       if (!is_contained(Meant, S.Writes.Kernel))
         continue;
-      auto [First, IsNew] = Planned.try_emplace(&S, &Entry);
-      if (IsNew)
+      auto [First, IsNew] = Planned.try_emplace(&S, Entry);
+      auto Clauses = [](const PlanEntry &E) {
+        return std::tie(E.IsTmr, E.Tolerance, E.Ins, E.Outs);
+      };
+      if (IsNew && Entry.Outs.empty())
         checkInferable(S, Kernels, Sites);
-      else if (First->second->IsTmr != Entry.IsTmr ||
-               First->second->Tolerance != Entry.Tolerance)
+      if (IsNew)
+        warnOfPlanned(Entry, S);
+      else if (Clauses(First->second) != Clauses(Entry))
         warnOfPlan(M.getContext(), "gives '" + S.kernelName() +
                                        "' two guards; the first is used");
     }
   }
+  if (const PlanEntry *Others =
+          find_if(Plan, std::mem_fn(&PlanEntry::isWildcard));
+      Others != Plan.end())
+    addOthers(*Others, Kernels, Planned);
   if (!Missing.empty() && isPartOfExecutable(M, Kernels))
     requireAtLinkTime(M, Missing);
   return Planned;
 }
 
 void addTimingGuards(const KernelTable &Kernels, PlannedKernels &Planned) {
-  static const PlanEntry TimingGuard = [] {
-    PlanEntry Entry;
-    Entry.IsTimingOnly = true;
-    return Entry;
-  }();
-  for (const Stub &S : Kernels.stubs())
-    if (obstacleToInference(S, Kernels).empty())
-      Planned.try_emplace(&S, &TimingGuard);
+  PlanEntry TimingGuard;
+  TimingGuard.IsTimingOnly = true;
+  addOthers(TimingGuard, Kernels, Planned);
 }
 
-/// Returns the runtime's replacement for cudaLaunchKernel or its _ptsz form.
-/// The name does not start with "__ckpt_", since a region cannot roll the call
-/// back.
-static FunctionCallee replacementFor(Function &Launch) {
-  return Launch.getParent()->getOrInsertFunction(
-      ("__ckpt" + Launch.getName().drop_front(strlen("cuda"))).str(),
-      Launch.getFunctionType());
+void divertLaunches(Module &M, const KernelTable &Kernels,
+                    const PlannedKernels &Planned) {
+  auto IsDiverted = [&](Use &U) {
+    return injectsFaults() || none_of(Kernels.stubs(), [&](const Stub &S) {
+             return S.Launch == U.getUser() && !Planned.contains(&S);
+           });
+  };
+  for (Function *F : to_vector(make_pointer_range(M))) {
+    if (!F->isDeclaration() || !isLaunchFunction(F->getName()) ||
+        none_of(F->uses(), IsDiverted))
+      continue;
+    // The name does not start with "__ckpt_", since a region cannot roll the
+    // call back.
+    std::string Name = ("__ckpt" + F->getName().substr(strlen("cuda"))).str();
+    F->replaceUsesWithIf(
+        declareInImage(M, Name, F->getFunctionType()).getCallee(), IsDiverted);
+  }
 }
 
-void divertStub(const Stub &S) {
-  S.Launch->setCalledOperand(
-      replacementFor(*cast<Function>(S.Launch->getCalledOperand()))
-          .getCallee());
-}
-
-namespace {
-
-/// A CUDA function that launches a kernel in a way that a guard cannot repeat.
-/// The kernel is its argument `Operand`, or the first field of the struct that
-/// this points to.
-struct OtherLaunch {
-  StringLiteral Name;
-  unsigned Operand;
-  bool IsFirstField;
-};
-
-constexpr OtherLaunch OtherLaunches[] = {
-    {"cudaLaunchCooperativeKernel", 0, false},
-    {"cudaLaunchKernelExC", 1, false},
-    {"cudaGraphAddKernelNode", 4, true},
-    {"cudaGraphKernelNodeSetParams", 1, true},
-    {"cudaGraphExecKernelNodeSetParams", 2, true}};
-
-} // namespace
-
-static void refuseBefore(CallBase &Call, const OtherLaunch &How) {
+/// The kernel is the first field of the struct that \p Parameters points to.
+static void refuseBefore(CallBase &Call, Value *Parameters) {
   IRBuilder<> B(&Call);
-  Value *Handle = Call.getArgOperand(How.Operand);
-  if (How.IsFirstField) {
-    // CUDA returns an error for null parameters.
-    B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateIsNotNull(Handle),
-                                               Call.getIterator(), false));
-    Handle = B.CreateLoad(B.getPtrTy(), Handle);
-  }
-  RefusePlanned.call(B, {Handle, B.CreateGlobalString(How.Name)});
+  // CUDA returns an error for null parameters.
+  B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateIsNotNull(Parameters),
+                                             Call.getIterator(), false));
+  B.CreateCall(
+      declareInImage(*Call.getModule(), "__ckpt_gpu_refuse_planned",
+                     FunctionType::get(B.getVoidTy(),
+                                       {B.getPtrTy(), B.getPtrTy()}, false)),
+      {B.CreateLoad(B.getPtrTy(), Parameters),
+       B.CreateGlobalString(Call.getCalledOperand()->getName())});
 }
 
-void divertOtherLaunches(Module &M, const KernelTable &Kernels) {
-  for (StringRef Suffix : {"", "_ptsz"}) {
-    if (Function *Launch = M.getFunction(("cudaLaunchKernel" + Suffix).str()))
-      Launch->replaceUsesWithIf(
-          replacementFor(*Launch).getCallee(), [&](Use &U) {
-            return none_of(Kernels.stubs(), [&](const Stub &S) {
-              return S.Launch == U.getUser();
-            });
-          });
-    for (const OtherLaunch &How : OtherLaunches)
-      if (Function *Launch = M.getFunction((How.Name + Suffix).str()))
-        for (User *U : Launch->users())
-          if (auto *Call = dyn_cast<CallBase>(U);
-              Call && Call->getCalledOperand() == Launch &&
-              Call->arg_size() > How.Operand)
-            refuseBefore(*Call, How);
-  }
+void refuseKernelNodes(Module &M) {
+  for (StringRef Name :
+       {"cudaGraphAddKernelNode", "cudaGraphKernelNodeSetParams",
+        "cudaGraphExecKernelNodeSetParams"})
+    if (Function *Set = M.getFunction(Name))
+      for (User *U : Set->users())
+        if (auto *Call = dyn_cast<CallBase>(U);
+            Call && Call->getCalledOperand() == Set && !Call->arg_empty())
+          refuseBefore(*Call, Call->getArgOperand(Call->arg_size() - 1));
 }
 
 } // namespace ckpt

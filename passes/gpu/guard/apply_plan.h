@@ -9,7 +9,7 @@
 
 namespace ckpt {
 
-using PlannedKernels = llvm::DenseMap<const Stub *, const PlanEntry *>;
+using PlannedKernels = llvm::DenseMap<const Stub *, PlanEntry>;
 
 /// Finds the plan's kernels in \p M, reports those that cannot be guarded, and
 /// leaves it to the linker to report those that no file has.
@@ -21,12 +21,13 @@ PlannedKernels matchPlan(llvm::Module &M, llvm::ArrayRef<PlanEntry> Plan,
 /// time it under a guard.
 void addTimingGuards(const KernelTable &Kernels, PlannedKernels &Planned);
 
-/// Sends the launches of a planned kernel's stub through the runtime.
-void divertStub(const Stub &S);
+/// Sends each launch through the runtime, except those in the stubs of kernels
+/// that are not \p Planned, unless the build injects faults.
+void divertLaunches(llvm::Module &M, const KernelTable &Kernels,
+                    const PlannedKernels &Planned);
 
-/// Sends direct calls of cudaLaunchKernel through the runtime too, and has the
-/// runtime refuse a planned kernel that is launched in any other way.
-void divertOtherLaunches(llvm::Module &M, const KernelTable &Kernels);
+/// Has the runtime refuse a planned kernel that is put into a graph by hand.
+void refuseKernelNodes(llvm::Module &M);
 
 } // namespace ckpt
 

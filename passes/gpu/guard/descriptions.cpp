@@ -2,6 +2,7 @@
 
 #include "gpu/guard/guarded_launch.h"
 #include "gpu/guard/pragma_check.h"
+#include "gpu/inject/inject.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -15,62 +16,131 @@ namespace ckpt {
 /// program runs, and removed after its destructors.
 constexpr int Priority = 100;
 
-static Constant *emit(Module &M, Constant *Data) {
-  auto *Variable =
-      new GlobalVariable(M, Data->getType(), /*isConstant=*/true,
-                         GlobalValue::PrivateLinkage, Data, "ckpt.description");
-  Variable->setAlignment(Align::Of<gpu::abi::Kernel>());
-  return Variable;
-}
+namespace {
 
-/// Emits the bytes of \p Entries as they are. This relies on the target laying
-/// out T as the compiler's own machine does.
-template <class T> static Constant *emitTable(Module &M, ArrayRef<T> Entries) {
-  static_assert(std::has_unique_object_representations_v<T>);
-  return emit(M, ConstantDataArray::get(
-                     M.getContext(),
-                     ArrayRef(reinterpret_cast<const uint8_t *>(Entries.data()),
-                              Entries.size() * sizeof(T))));
-}
+/// Emits the ABI's structures as constants, field by field.
+class Describer : IRBuilder<> {
+public:
+  Describer(Module &M, const KernelTable &Kernels)
+      : IRBuilder(M.getContext()), M(M), Kernels(Kernels) {}
 
-static Constant *describe(Module &M, const Stub &S, const KernelTable &Kernels,
-                          const PlanEntry *Entry) {
-  IRBuilder<> B(M.getContext());
-  Constant *Null = ConstantPointerNull::get(B.getPtrTy());
-  auto Text = [&](StringRef Value) {
-    return Value.empty() ? Null : B.CreateGlobalString(Value, "", 0, &M);
-  };
-  ArrayRef<gpu::abi::Node> Nodes;
-  ArrayRef<gpu::abi::Access> Accesses;
-  if (S.hasFootprint()) {
-    assert(all_of(S.Footprint.Accesses,
-                  [&](const gpu::abi::Access &A) {
-                    return A.argument < S.Writes.Kernel->arg_size();
-                  }) &&
-           "the runtime would read past the arguments");
-    Nodes = S.Footprint.Nodes.nodes();
-    Accesses = S.Footprint.Accesses;
+  Constant *describe(const Stub &S, const PlanEntry *Entry) {
+    const KernelWrites &Writes = S.Writes;
+    Fields = {getInt64(gpu::abi::KernelVersion), S.Host, text(S.kernelName())};
+    addRuntime();
+    addArguments(Writes);
+    addWrittenVariables(Writes);
+    std::string Obstacle = obstacleToInference(S, Kernels);
+    Fields.append({getInt32(Writes.CanRedirect),
+                   getInt32(Writes.Prints && Obstacle.empty() &&
+                            Writes.outputs().empty()),
+                   Entry ? emitPlannedLaunch(S, *Entry) : null(),
+                   getInt64(Entry && Entry->IsTimingOnly), text(Obstacle)});
+    addFootprint(S);
+    SmallVector<Constant *> Read;
+    for (const GlobalVariable *Variable : Writes.ReadVariables)
+      if (GlobalVariable *Shadow = Kernels.shadowOf(*Variable))
+        Read.push_back(Shadow);
+    addArray(Read);
+    return emit(ConstantStruct::getAnon(Fields));
   }
-  SmallVector<Constant *> Variables;
-  for (const GlobalVariable *Variable : S.Writes.ReadVariables)
-    if (GlobalVariable *Shadow = Kernels.shadowOf(*Variable))
-      Variables.push_back(Shadow);
-  auto *Handles = ArrayType::get(B.getPtrTy(), Variables.size());
-  return emit(
-      M,
-      ConstantStruct::getAnon(
-          {B.getInt64(gpu::abi::KernelVersion), S.Host, Text(S.kernelName()),
-           Entry ? emitPlannedLaunch(S, Kernels, *Entry) : Null,
-           B.getInt64(Entry && Entry->IsTimingOnly),
-           Text(obstacleToInference(S, Kernels)),
-           Nodes.empty() ? Null : emitTable(M, Nodes), B.getInt64(Nodes.size()),
-           emitTable(M, Accesses), B.getInt64(Accesses.size()),
-           emit(M, ConstantArray::get(Handles, Variables)),
-           B.getInt64(Variables.size())}));
-}
+
+private:
+  Constant *null() { return ConstantPointerNull::get(getPtrTy()); }
+
+  Constant *text(StringRef Text) {
+    return Text.empty() ? null() : CreateGlobalString(Text, "", 0, &M);
+  }
+
+  Constant *emit(Constant *Data) {
+    auto *Variable = new GlobalVariable(M, Data->getType(), /*isConstant=*/true,
+                                        GlobalValue::PrivateLinkage, Data,
+                                        "ckpt.description");
+    Variable->setAlignment(Align::Of<gpu::abi::Kernel>());
+    return Variable;
+  }
+
+  /// Adds a pointer to \p Items, and their number.
+  void addArray(ArrayRef<Constant *> Items) {
+    Fields.append(
+        {Items.empty() ? null() : emit(ConstantStruct::getAnon(Items)),
+         getInt64(Items.size())});
+  }
+
+  /// Does the same with the bytes of \p Items. This relies on the target laying
+  /// out T as the compiler's own machine does.
+  template <class T> void addTable(ArrayRef<T> Items) {
+    static_assert(std::has_unique_object_representations_v<T>);
+    ArrayRef Bytes(reinterpret_cast<const uint8_t *>(Items.data()),
+                   Items.size() * sizeof(T));
+    Fields.append(
+        {Items.empty() ? null() : emit(ConstantDataArray::get(Context, Bytes)),
+         getInt64(Items.size())});
+  }
+
+  void addRuntime() {
+    Type *Status = getInt32Ty(), *Pointer = getPtrTy();
+    auto *Launches =
+        FunctionType::get(Status, {Pointer, Pointer, Pointer}, false);
+    for (FunctionCallee F :
+         {injectsFaults()
+              ? declareInImage(M, "__ckpt_inject_launch", Launches)
+              : M.getOrInsertFunction("cudaLaunchKernelExC", Launches),
+          M.getOrInsertFunction("cudaGetSymbolAddress", Status, Pointer,
+                                Pointer),
+          M.getOrInsertFunction("cudaGetSymbolSize", Status, Pointer, Pointer)})
+      Fields.push_back(cast<Constant>(F.getCallee()));
+  }
+
+  void addArguments(const KernelWrites &Writes) {
+    SmallVector<uint64_t> Sizes;
+    for (const Argument &A : Writes.Kernel->args())
+      Sizes.push_back(Writes.Kernel->getDataLayout().getTypeAllocSize(
+          A.hasByValAttr() ? A.getParamByValType() : A.getType()));
+    addTable<uint64_t>(Sizes);
+    SmallVector<Constant *> Slots;
+    for (const auto &[Slot, How] : Writes.Slots) {
+      assert(Slot.first < Sizes.size() &&
+             "the runtime would read past the arguments");
+      Slots.push_back(ConstantStruct::getAnon(
+          {getInt32(Slot.first), getInt32(Slot.second),
+           getInt32(How.ElementSize), getInt32(uint32_t(How.Element)),
+           text(Writes.nameOf(Slot))}));
+    }
+    addArray(Slots);
+  }
+
+  void addWrittenVariables(const KernelWrites &Writes) {
+    SmallVector<Constant *> Outputs;
+    for (const auto &[Variable, How] : Writes.Variables)
+      if (GlobalVariable *Shadow = Kernels.shadowOf(*Variable))
+        Outputs.push_back(ConstantStruct::getAnon(
+            {Shadow, getInt64(gpu::abi::WholeAllocation),
+             getInt64(How.ElementSize), getInt32(uint32_t(How.Element)),
+             getInt32(1), text(sourceName(*Variable))}));
+    addArray(Outputs);
+  }
+
+  void addFootprint(const Stub &S) {
+    ArrayRef<gpu::abi::Node> Nodes;
+    ArrayRef<gpu::abi::Access> Accesses;
+    if (S.hasFootprint()) {
+      Nodes = S.Footprint.Nodes.nodes();
+      Accesses = S.Footprint.Accesses;
+    }
+    addTable(Nodes);
+    addTable(Accesses);
+  }
+
+  Module &M;
+  const KernelTable &Kernels;
+  SmallVector<Constant *> Fields;
+};
+
+} // namespace
 
 /// Emits a function that calls \p Name on each description. Unless it
-/// \p IsNeeded, it does so only if the program has the library.
+/// \p IsNeeded, it does so only if the image has the library.
 static Function *emitCalls(Module &M, StringRef Name, bool IsNeeded,
                            ArrayRef<Constant *> Descriptions) {
   IRBuilder<> B(M.getContext());
@@ -79,11 +149,12 @@ static Function *emitCalls(Module &M, StringRef Name, bool IsNeeded,
                        GlobalValue::InternalLinkage, "ckpt.kernels", M);
   B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Caller));
   B.SetInsertPoint(B.CreateRetVoid());
-  FunctionCallee Callee =
-      M.getOrInsertFunction(Name, B.getVoidTy(), B.getPtrTy());
+  FunctionCallee Callee = declareInImage(
+      M, Name, FunctionType::get(B.getVoidTy(), B.getPtrTy(), false));
   if (auto *F = cast<Function>(Callee.getCallee());
       !IsNeeded && F->isDeclaration()) {
     F->setLinkage(GlobalValue::ExternalWeakLinkage);
+    F->setDSOLocal(false);
     B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateIsNotNull(F),
                                                B.GetInsertPoint(), false));
   }
@@ -92,19 +163,24 @@ static Function *emitCalls(Module &M, StringRef Name, bool IsNeeded,
   return Caller;
 }
 
-void describeKernels(Module &M, const KernelTable &Kernels,
-                     const PlannedKernels &Planned) {
+SmallVector<Constant *> describeKernels(Module &M, const KernelTable &Kernels,
+                                        const PlannedKernels &Planned) {
   SmallVector<Constant *> All;
-  for (const Stub &S : Kernels.stubs())
-    All.push_back(describe(M, S, Kernels, Planned.lookup(&S)));
+  for (const Stub &S : Kernels.stubs()) {
+    auto Entry = Planned.find(&S);
+    All.push_back(
+        Describer(M, Kernels)
+            .describe(S, Entry == Planned.end() ? nullptr : &Entry->second));
+  }
   if (All.empty())
-    return;
+    return All;
   appendToGlobalCtors(
       M, emitCalls(M, "__ckpt_gpu_add_kernel", !Planned.empty(), All),
       Priority);
   appendToGlobalDtors(
       M, emitCalls(M, "__ckpt_gpu_remove_kernel", !Planned.empty(), All),
       Priority);
+  return All;
 }
 
 } // namespace ckpt

@@ -7,8 +7,10 @@
 
 namespace ckpt {
 
-void describeKernels(llvm::Module &M, const KernelTable &Kernels,
-                     const PlannedKernels &Planned);
+/// Returns the descriptions, in the order of the stubs.
+llvm::SmallVector<llvm::Constant *>
+describeKernels(llvm::Module &M, const KernelTable &Kernels,
+                const PlannedKernels &Planned);
 
 } // namespace ckpt
 

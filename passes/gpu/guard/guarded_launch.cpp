@@ -1,23 +1,26 @@
-// Only the launch site knows the clauses, and only the kernel's stub knows how
-// the arguments are laid out and what the kernel writes. The stub may be in
-// another file or behind a pointer, so the two meet in a thread-local variable:
+// Only the launch site knows the clauses, and only the kernel's stub knows
+// which kernel it is. The stub may be in another file or behind a pointer, so
+// the two meet in a thread-local variable:
 //
-//   site:  request = {clauses..., __ckpt_gpu_launch}
-//          __ckpt_gpu_request = &request
+//   site:  request = {__ckpt_gpu_launch, clauses...}
+//          __ckpt_gpu_pending = &request
 //          stub(arguments...)
-//          if (__ckpt_gpu_request) abort()     // ckpt did not compile the stub
+//          if (__ckpt_gpu_pending) abort()     // ckpt did not compile the stub
 //
-//   stub:  if (request = exchange(__ckpt_gpu_request, null))
-//            fill in the rest of *request, and call request->run(request)
+//   stub:  if (request = exchange(__ckpt_gpu_pending, null))
+//            fill in the rest of request->launch, and call request->run
 //          else
 //            cudaLaunchKernel(...)
 //
 // The arguments are evaluated before the request is made, and only once. When
-// the stub is inlined, the test folds away.
+// the stub is inlined, the test folds away. If the site calls cudaLaunchKernel
+// or its like instead, the runtime's replacement for that takes the request.
 
 #include "gpu/guard/guarded_launch.h"
 
+#include "gpu/guard/section.h"
 #include "support/diagnostics.h"
+#include "support/runtime_function.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
@@ -25,8 +28,8 @@
 
 using namespace llvm;
 using ckpt::gpu::abi::Launch;
-using ckpt::gpu::abi::LaunchWithInputs;
 using ckpt::gpu::abi::Output;
+using ckpt::gpu::abi::Request;
 using ckpt::gpu::abi::WholeAllocation;
 
 namespace ckpt {
@@ -35,14 +38,6 @@ namespace {
 /// A planned launch retries as often as a pragma with no `retries` clause.
 constexpr int64_t PlannedRetries = 3;
 
-/// Compiled objects depend on this layout.
-struct Request {
-  /// A stub calls this, so that a file with no pragma needs no library.
-  void (*Run)(const Launch *);
-  /// A stub knows only of the Launch that this starts with.
-  LaunchWithInputs Guarded;
-};
-
 /// The values with which to fill in an abi::Output.
 struct OutputValues {
   Value *Data, *Count;
@@ -50,6 +45,8 @@ struct OutputValues {
   bool IsVariable;
   Value *Name;
 };
+
+using OutputList = SmallVector<OutputValues>;
 
 /// Fills in the ABI's structures, which are laid out as in the compiler.
 class Emitter : public IRBuilder<> {
@@ -71,14 +68,8 @@ public:
         .CreateAlloca(ArrayType::get(getInt64Ty(), divideCeil(Bytes, 8)));
   }
 
-  template <class T> Constant *table(const SmallVectorImpl<T> &Entries) {
-    Constant *Data = ConstantDataArray::get(Context, Entries);
-    return new GlobalVariable(M, Data->getType(), /*isConstant=*/true,
-                              GlobalValue::PrivateLinkage, Data, "ckpt.table");
-  }
-
   Value *pendingRequest() {
-    StringRef Name = "__ckpt_gpu_request";
+    StringRef Name = "__ckpt_gpu_pending";
     GlobalVariable *Pending = M.getNamedGlobal(Name);
     if (!Pending) {
       Pending = new GlobalVariable(
@@ -89,25 +80,37 @@ public:
     return CreateThreadLocalAddress(Pending);
   }
 
-  Constant *null() { return ConstantPointerNull::get(getPtrTy()); }
-
-  /// Continues in a new block that runs if \p Condition holds.
-  void enterIf(Value *Condition, bool NeverReturns = false) {
-    DebugLoc Location = getCurrentDebugLocation();
-    SetInsertPoint(
-        SplitBlockAndInsertIfThen(Condition, GetInsertPoint(), NeverReturns));
-    SetCurrentDebugLocation(Location);
+  FunctionType *typeOfGuard() {
+    return FunctionType::get(getInt32Ty(), getPtrTy(), /*isVarArg=*/false);
+  }
+  FunctionCallee guard() {
+    return declareInImage(M, "__ckpt_gpu_launch", typeOfGuard());
   }
 
-  OutputValues wholeVariable(GlobalVariable &Shadow, uint64_t ElementSize,
-                             uint64_t Element, Value *Name) {
-    return {&Shadow, getInt64(WholeAllocation), ElementSize, Element, true,
-            Name};
+  Constant *null() { return ConstantPointerNull::get(getPtrTy()); }
+
+  /// Adds \p Count units of \p Stride bytes from \p First on, or with no count
+  /// the whole allocation.
+  void addSection(OutputList &To, OutputValues Base, uint64_t Stride,
+                  Value *First, Value *Count) {
+    if (!Count) {
+      Base.Count = getInt64(WholeAllocation);
+      return To.push_back(Base);
+    }
+    // A negative count must be too long for its allocation, not all of it.
+    Value *Longest = getInt64(INT64_MAX / std::max<uint64_t>(Stride, 1));
+    Count = CreateSelect(CreateICmpULT(Count, Longest), Count, Longest);
+    OutputValues &Section = To.emplace_back(Base);
+    Section.Data = CreatePtrAdd(Base.Data, CreateMul(First, getInt64(Stride)));
+    Section.Count = CreateMul(Count, getInt64(Stride / Base.ElementSize));
+    // The kernel is given the pointer itself, which must lie in some output.
+    Base.Count = getInt64(0);
+    if (First != Base.Count)
+      To.push_back(Base);
   }
 
   /// Sets the pointer at \p Field, and the count that follows it.
-  void setOutputs(Value *Guarded, ArrayRef<OutputValues> Outputs,
-                  size_t Field = offsetof(Launch, outputs)) {
+  void setOutputs(Value *Guarded, size_t Field, const OutputList &Outputs) {
     Value *Array =
         Outputs.empty() ? null() : allocate(Outputs.size() * sizeof(Output));
     for (auto [Index, O] : enumerate(Outputs)) {
@@ -126,58 +129,41 @@ public:
   Module &M;
 };
 
-void addNamedOutput(Emitter &E, const ClauseItem &Item,
-                    const KernelTable &Kernels,
-                    SmallVectorImpl<OutputValues> &Outputs) {
-  if (GlobalVariable *Shadow = Kernels.findShadow(Item.data()))
-    return Outputs.push_back(E.wholeVariable(
-        *Shadow, Item.elementSize(), Item.element(), Item.nameString()));
-
-  auto Add = [&](Value *Data, Value *Count) {
-    Outputs.push_back({Data, Count, Item.elementSize(), Item.element(), false,
-                       Item.nameString()});
-  };
-  if (!Item.isSection())
-    return Add(Item.data(), E.getInt64(WholeAllocation));
-
-  // A negative count must be too long for its allocation, not all of it.
-  Value *Longest = E.getInt64(INT64_MAX / std::max<uint64_t>(Item.stride(), 1));
-  Value *Count = E.CreateSelect(E.CreateICmpULT(Item.count(), Longest),
-                                Item.count(), Longest);
-  Add(E.CreatePtrAdd(Item.data(),
-                     E.CreateMul(Item.first(), E.getInt64(Item.stride()))),
-      E.CreateMul(Count, E.getInt64(Item.stride() / Item.elementSize())));
-  // The kernel is given the pointer itself, which must lie in some output.
-  if (Item.first() != E.getInt64(0))
-    Add(Item.data(), E.getInt64(0));
-}
-
-SmallVector<OutputValues> inferOutputs(Emitter &E, const Stub &S,
-                                       Value *Arguments) {
-  SmallVector<OutputValues> Outputs;
-  for (const auto &[Slot, How] : S.Writes.Slots) {
-    if (!How)
-      continue;
-    Value *Argument = E.CreateLoad(
-        E.getPtrTy(), E.at(Arguments, Slot.first * sizeof(void *)));
-    Outputs.push_back(
-        {E.CreateAlignedLoad(E.getPtrTy(), E.at(Argument, Slot.second),
-                             Align()),
-         E.getInt64(WholeAllocation), How.ElementSize, uint64_t(How.Element),
-         false, E.CreateGlobalString(S.Writes.nameOf(Slot))});
+/// Leaves out an item that is neither a pointer nor a device variable.
+OutputList listOf(Emitter &E, ArrayRef<ClauseItem> Items,
+                  const KernelTable &Kernels) {
+  OutputList List;
+  for (const ClauseItem &Item : Items) {
+    GlobalVariable *Shadow = Kernels.findShadow(Item.data());
+    if (Shadow || Item.isPointer())
+      E.addSection(List,
+                   {Shadow ? Shadow : Item.data(), nullptr, Item.elementSize(),
+                    Item.element(), bool(Shadow), Item.nameString()},
+                   Item.stride(), Item.first(),
+                   Item.isSection() && !Shadow ? Item.count() : nullptr);
   }
-  return Outputs;
+  return List;
 }
 
-SmallVector<OutputValues> writtenVariables(Emitter &E, const Stub &S,
-                                           const KernelTable &Kernels) {
-  SmallVector<OutputValues> Outputs;
-  for (const auto &[Variable, How] : S.Writes.Variables)
-    if (GlobalVariable *Shadow = Kernels.shadowOf(*Variable))
-      Outputs.push_back(
-          E.wholeVariable(*Shadow, How.ElementSize, uint64_t(How.Element),
-                          E.CreateGlobalString(sourceName(*Variable))));
-  return Outputs;
+OutputList listOf(Emitter &E, ArrayRef<std::string> Items, const Stub &S,
+                  Value *Guarded) {
+  OutputList List;
+  for (const std::string &Text : Items) {
+    Expected<Section> Item = emitSection(E, Text, *S.Writes.Kernel, Guarded);
+    if (!Item) {
+      E.getContext().emitError("--ckpt-plan: cannot use '" + Text + "' for '" +
+                               S.kernelName() +
+                               "': " + toString(Item.takeError()));
+      continue;
+    }
+    bool IsFloat = Item->Element != gpu::abi::Element::Bits;
+    E.addSection(List,
+                 {Item->Pointer, nullptr,
+                  IsFloat ? sizeOf(Item->Element) : Item->Stride,
+                  uint64_t(Item->Element), false, E.CreateGlobalString(Text)},
+                 Item->Stride, Item->First, Item->Count);
+  }
+  return List;
 }
 
 void setConfiguration(Emitter &E, Value *Guarded, const Stub &S) {
@@ -200,32 +186,8 @@ void setConfiguration(Emitter &E, Value *Guarded, const Stub &S) {
   }
   E.set(Guarded, offsetof(Launch, stream), Stream);
   E.set(Guarded, offsetof(Launch, arguments), S.arguments());
-}
-
-void setKernel(Emitter &E, Value *Guarded, const Stub &S) {
-  E.set(Guarded, offsetof(Launch, kernel), S.Launch->getArgOperand(0));
-  E.set(Guarded, offsetof(Launch, name), E.CreateGlobalString(S.kernelName()));
-
-  const Function &Kernel = *S.Writes.Kernel;
-  SmallVector<uint64_t> Sizes;
-  for (const Argument &A : Kernel.args())
-    Sizes.push_back(Kernel.getDataLayout().getTypeAllocSize(
-        A.hasByValAttr() ? A.getParamByValType() : A.getType()));
-  E.set(Guarded, offsetof(Launch, argumentSizes), E.table(Sizes));
-  E.set(Guarded, offsetof(Launch, argumentCount), E.getInt64(Sizes.size()));
-
-  assert(all_of(make_first_range(S.Writes.Slots),
-                [&](SlotPosition Slot) { return Slot.first < Sizes.size(); }) &&
-         "the runtime would read past the arguments");
-  static_assert(sizeof(gpu::abi::PointerSlot) == 3 * sizeof(uint32_t));
-  SmallVector<uint32_t> Slots;
-  for (const auto &[Slot, How] : S.Writes.Slots)
-    Slots.append({Slot.first, Slot.second, bool(How)});
-  E.set(Guarded, offsetof(Launch, slots), E.table(Slots));
-  E.set(Guarded, offsetof(Launch, slotCount),
-        E.getInt64(S.Writes.Slots.size()));
-  if (!S.Writes.CanRedirect)
-    E.set(Guarded, offsetof(Launch, canRedirect), E.getInt32(0));
+  E.set(Guarded, offsetof(Launch, attributes), E.null());
+  E.set(Guarded, offsetof(Launch, attributeCount), E.getInt64(0));
 }
 
 void abortIfUnanswered(const PragmaSite &Site) {
@@ -233,12 +195,13 @@ void abortIfUnanswered(const PragmaSite &Site) {
   Emitter E(
       Invoke ? &SplitEdge(Invoke->getParent(), Invoke->getNormalDest())->front()
              : Site.Launch->getNextNode());
+  E.SetInsertPoint(SplitBlockAndInsertIfThen(
+      E.CreateIsNotNull(E.CreateLoad(E.getPtrTy(), E.pendingRequest())),
+      E.GetInsertPoint(), /*Unreachable=*/true));
   E.SetCurrentDebugLocation(Site.Launch->getDebugLoc());
-  E.enterIf(E.CreateIsNotNull(E.CreateLoad(E.getPtrTy(), E.pendingRequest())),
-            /*NeverReturns=*/true);
   std::string Message = "ckpt: " + placeOf(*Site.Marker) +
                         ": the kernel ran unguarded; compile the file that "
-                        "defines it with ckpt-c++\n";
+                        "defines it with this ckpt\n";
   E.CreateCall(E.M.getOrInsertFunction("write", E.getInt64Ty(), E.getInt32Ty(),
                                        E.getPtrTy(), E.getInt64Ty()),
                {E.getInt32(2), E.CreateGlobalString(Message),
@@ -252,35 +215,25 @@ void emitRequest(const PragmaSite &Site, const KernelTable &Kernels) {
   assert(Site.Launch && "the pragma was not checked");
   Emitter E(Site.Launch);
   Value *Made = E.allocate(sizeof(Request));
-  Value *Guarded = E.at(Made, offsetof(Request, Guarded));
-  SmallVector<OutputValues> Inputs;
-  for (const ClauseItem &Item : Site.Ins)
-    if (Item.isPointer() || Kernels.findShadow(Item.data()))
-      addNamedOutput(E, Item, Kernels, Inputs);
-  if (!Inputs.empty())
-    E.setOutputs(Guarded, Inputs, offsetof(LaunchWithInputs, inputs));
-  StringRef Run =
-      Inputs.empty() ? "__ckpt_gpu_launch" : "__ckpt_gpu_launch_with_inputs";
-  E.set(Made, offsetof(Request, Run),
-        E.M.getOrInsertFunction(Run, E.getVoidTy(), E.getPtrTy()).getCallee());
+  Value *Guarded = E.at(Made, offsetof(Request, launch));
+  E.set(Made, offsetof(Request, run), E.guard().getCallee());
   E.set(Guarded, offsetof(Launch, file), Site.file());
   E.set(Guarded, offsetof(Launch, line), Site.line());
   E.set(Guarded, offsetof(Launch, isTmr), Site.isTmr());
   E.set(Guarded, offsetof(Launch, maxRetries), Site.retries());
   E.set(Guarded, offsetof(Launch, tolerance), Site.tolerance());
-
-  SmallVector<OutputValues> Outputs;
-  for (const ClauseItem &Item : Site.Outs)
-    addNamedOutput(E, Item, Kernels, Outputs);
-  E.setOutputs(Guarded, Outputs);
+  E.setOutputs(Guarded, offsetof(Launch, outputs),
+               listOf(E, Site.Outs, Kernels));
+  E.setOutputs(Guarded, offsetof(Launch, inputs), listOf(E, Site.Ins, Kernels));
+  E.set(Guarded, offsetof(Launch, infersOutputs),
+        E.getInt32(Site.Outs.empty()));
   E.set(Guarded, offsetof(Launch, canRedirect),
         E.getInt32(Site.allowsRedirection()));
-
   E.CreateStore(Made, E.pendingRequest());
   abortIfUnanswered(Site);
 }
 
-void emitAnswer(const Stub &S, const KernelTable &Kernels) {
+void emitAnswer(const Stub &S, Constant *Description) {
   Emitter E(S.Launch);
   Value *Pending = E.pendingRequest();
   Value *Made = E.CreateLoad(E.getPtrTy(), Pending);
@@ -291,37 +244,26 @@ void emitAnswer(const Stub &S, const KernelTable &Kernels) {
 
   E.SetInsertPoint(Answer);
   E.CreateStore(E.null(), Pending);
-  Value *Guarded = E.at(Made, offsetof(Request, Guarded));
-  setKernel(E, Guarded, S);
+  Value *Guarded = E.at(Made, offsetof(Request, launch));
+  E.set(Guarded, offsetof(Launch, kernel), Description);
   setConfiguration(E, Guarded, S);
-  E.setOutputs(Guarded, writtenVariables(E, S, Kernels),
-               offsetof(Launch, variables));
-  Instruction *Run = E.CreateCall(
-      FunctionType::get(E.getVoidTy(), E.getPtrTy(), /*isVarArg=*/false),
-      E.CreateLoad(E.getPtrTy(), E.at(Made, offsetof(Request, Run))), Guarded);
-
-  // A site gives no outputs only after checking that they can be inferred.
-  E.SetInsertPoint(Run);
-  E.enterIf(E.CreateIsNull(
-      E.CreateLoad(E.getPtrTy(), E.at(Guarded, offsetof(Launch, outputs)))));
-  E.setOutputs(Guarded, inferOutputs(E, S, S.arguments()));
+  E.CreateCall(E.typeOfGuard(),
+               E.CreateLoad(E.getPtrTy(), E.at(Made, offsetof(Request, run))),
+               Guarded);
 }
 
-Function *emitPlannedLaunch(const Stub &S, const KernelTable &Kernels,
-                            const PlanEntry &Entry) {
+Function *emitPlannedLaunch(const Stub &S, const PlanEntry &Entry) {
   Module &M = *S.Host->getParent();
   IRBuilder<> B(M.getContext());
-  auto *Type = FunctionType::get(B.getInt32Ty(), B.getPtrTy(), false);
   Function *Planned =
-      Function::Create(Type, GlobalValue::InternalLinkage, "ckpt.planned", M);
+      Function::Create(FunctionType::get(B.getInt32Ty(), B.getPtrTy(), false),
+                       GlobalValue::InternalLinkage, "ckpt.planned", M);
   Planned->setUWTableKind(UWTableKind::Default);
   Value *Guarded = Planned->getArg(0);
   B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Planned));
-  CallInst *Run = B.CreateCall(
-      M.getOrInsertFunction("__ckpt_gpu_launch_planned", Type), Guarded);
-  B.CreateRet(Run);
+  ReturnInst *Return = B.CreateRet(B.getInt32(0));
 
-  Emitter E(Run);
+  Emitter E(Return);
   const DISubprogram *Source = S.Writes.Kernel->getSubprogram();
   E.set(Guarded, offsetof(Launch, file),
         E.CreateGlobalString(Source ? Source->getFilename()
@@ -333,13 +275,13 @@ Function *emitPlannedLaunch(const Stub &S, const KernelTable &Kernels,
   E.set(Guarded, offsetof(Launch, maxRetries), E.getInt64(PlannedRetries));
   E.set(Guarded, offsetof(Launch, tolerance),
         ConstantFP::get(E.getDoubleTy(), Entry.Tolerance));
+  E.setOutputs(Guarded, offsetof(Launch, outputs),
+               listOf(E, Entry.Outs, S, Guarded));
+  E.setOutputs(Guarded, offsetof(Launch, inputs),
+               listOf(E, Entry.Ins, S, Guarded));
+  E.set(Guarded, offsetof(Launch, infersOutputs), E.getInt32(1));
   E.set(Guarded, offsetof(Launch, canRedirect), E.getInt32(1));
-  setKernel(E, Guarded, S);
-  E.setOutputs(Guarded, writtenVariables(E, S, Kernels),
-               offsetof(Launch, variables));
-  Value *Arguments =
-      E.CreateLoad(E.getPtrTy(), E.at(Guarded, offsetof(Launch, arguments)));
-  E.setOutputs(Guarded, inferOutputs(E, S, Arguments));
+  Return->setOperand(0, E.CreateCall(E.guard(), Guarded));
   return Planned;
 }
 

@@ -12,12 +12,11 @@ namespace ckpt {
 /// Has the site ask its kernel's stub for a guard.
 void emitRequest(const PragmaSite &Site, const KernelTable &Kernels);
 
-/// Has the stub answer such requests.
-void emitAnswer(const Stub &S, const KernelTable &Kernels);
+/// Has the stub answer such requests. \p Description is its abi::Kernel.
+void emitAnswer(const Stub &S, llvm::Constant *Description);
 
-/// Emits the function for abi::Kernel::planned, which is both halves in one.
-llvm::Function *emitPlannedLaunch(const Stub &S, const KernelTable &Kernels,
-                                  const PlanEntry &Entry);
+/// Emits the function for abi::Kernel::planned.
+llvm::Function *emitPlannedLaunch(const Stub &S, const PlanEntry &Entry);
 
 } // namespace ckpt
 

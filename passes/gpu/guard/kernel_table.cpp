@@ -5,6 +5,7 @@
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace llvm;
 
@@ -21,17 +22,17 @@ std::string Stub::kernelName() const { return sourceName(*Writes.Kernel); }
 
 KernelTable::KernelTable(Module &Host) {
   SmallVector<Registration> Registrations = findRegistrations(Host);
-  if (Registrations.empty())
-    return;
-
-  // Messages use the names of the kernels' parameters.
-  LLVMContext &Context = Host.getContext();
-  bool Discards = Context.shouldDiscardValueNames();
-  Context.setDiscardValueNames(false);
-  Devices = loadDeviceModules(Host);
-  Context.setDiscardValueNames(Discards);
+  if (!Registrations.empty() || isCompiledSeparately())
+    Devices = loadDeviceModules(Host);
   if (Devices.empty())
     return;
+
+  // The file that defines an `extern __device__` variable registers it.
+  for (const GlobalVariable &Variable : Devices.back()->globals())
+    if (Variable.isDeclaration() &&
+        Variable.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED)
+      Shadows[Variable.getName()] = Host.getOrInsertGlobal(
+          Variable.getName(), Type::getInt8Ty(Host.getContext()));
 
   for (const Registration &R : Registrations) {
     if (auto *Shadow = dyn_cast<GlobalVariable>(R.Handle))
@@ -60,6 +61,27 @@ const Stub *KernelTable::findStub(const Value *Callee) const {
   const Stub *Found =
       find_if(Stubs, [&](const Stub &S) { return S.Host == Callee; });
   return Found == Stubs.end() ? nullptr : Found;
+}
+
+const Stub *KernelTable::findLaunched(const CallBase &Launch) const {
+  for (const Value *Operand : Launch.operands())
+    if (const Stub *S = findStub(Operand);
+        S && (Operand == Launch.getCalledOperand() || isLaunchByCall(Launch)))
+      return S;
+  return nullptr;
+}
+
+bool isLaunchFunction(StringRef Name) {
+  Name.consume_back("_ptsz");
+  return is_contained({"cudaLaunchKernel", "cudaLaunchKernelEx",
+                       "cudaLaunchKernelExC", "cudaLaunchCooperativeKernel"},
+                      Name);
+}
+
+bool isLaunchByCall(const CallBase &Call) {
+  const Function *Callee = Call.getCalledFunction();
+  return Callee && Callee->getName().contains("cudaLaunch") &&
+         isLaunchFunction(StringRef(sourceName(*Callee)).split('<').first);
 }
 
 GlobalVariable *KernelTable::findShadow(const Value *Address) const {

@@ -30,6 +30,11 @@ struct Stub {
   bool hasFootprint() const { return Footprint.isUsable(Writes); }
 };
 
+/// Whether \p Name is that of cudaLaunchKernel or one of its like.
+bool isLaunchFunction(llvm::StringRef Name);
+/// Whether \p Call calls such a function, or the template that wraps it.
+bool isLaunchByCall(const llvm::CallBase &Call);
+
 class KernelTable {
 public:
   explicit KernelTable(llvm::Module &Host);
@@ -38,6 +43,8 @@ public:
   /// Returns null if \p Callee is not the stub of a kernel that this file
   /// defines.
   const Stub *findStub(const llvm::Value *Callee) const;
+  /// Returns the kernel that \p Launch launches, if it names one of this file.
+  const Stub *findLaunched(const llvm::CallBase &Launch) const;
 
   /// Returns the host's shadow of a __device__ variable, or null if it has
   /// none.

@@ -33,7 +33,9 @@ static bool fromJSON(const json::Value &V, PlanEntry &Entry, json::Path Path) {
   std::optional<double> Tolerance;
   if (!Fields || !Fields.map("name", Entry.Name) ||
       !Fields.map("symbol", Symbol) || !Fields.map("file", File) ||
-      !Fields.map("mode", Mode) || !Fields.map("tolerance", Tolerance))
+      !Fields.map("mode", Mode) || !Fields.map("tolerance", Tolerance) ||
+      !Fields.mapOptional("in", Entry.Ins) ||
+      !Fields.mapOptional("out", Entry.Outs))
     return false;
   Entry.Symbol = Symbol.value_or("");
   Entry.File = sys::path::filename(File.value_or(""));
@@ -46,6 +48,8 @@ static bool fromJSON(const json::Value &V, PlanEntry &Entry, json::Path Path) {
     Path.field("mode").report(R"(expected "dmr" or "tmr")");
   else if (Entry.Tolerance < 0 || !std::isfinite(Entry.Tolerance))
     Path.field("tolerance").report("expected a finite number, not negative");
+  else if (Entry.isWildcard() && Entry.Ins.size() + Entry.Outs.size() > 0)
+    Path.field("name").report(R"(expected a kernel's name with "in" or "out")");
   else
     return true;
   return false;
@@ -63,7 +67,8 @@ static void warnOfUnknownFields(LLVMContext &Context,
   for (const json::Value &Kernel : Kernels)
     for (const auto &Field : *Kernel.getAsObject())
       Unknown.insert(Field.first.str());
-  for (const char *Known : {"name", "symbol", "file", "mode", "tolerance"})
+  for (const char *Known :
+       {"name", "symbol", "file", "mode", "tolerance", "in", "out"})
     Unknown.erase(Known);
   for (const std::string &Key : Unknown)
     warnOfPlan(Context, "gives a kernel the unknown field '" + Key +

@@ -10,8 +10,13 @@ struct PlanEntry {
   std::string Name, Symbol, File;
   bool IsTmr = false;
   double Tolerance = 0;
+  /// The items of "in" and "out". See section.h.
+  std::vector<std::string> Ins, Outs;
   /// Whether the guard is only for `ckpt inject` to time. See abi::Kernel.
   bool IsTimingOnly = false;
+
+  /// Whether it stands for each kernel that no other entry names.
+  bool isWildcard() const { return Name == "*"; }
 
   /// Returns those of \p Kernels, all from one file, that this entry names.
   llvm::SmallVector<const llvm::Function *>

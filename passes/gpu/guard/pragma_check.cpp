@@ -44,7 +44,7 @@ public:
     }
     for (const ClauseItem &Item : Site.Outs)
       checkIsDeviceMemory(Item);
-    if (const Stub *S = Kernels.findStub(Site.Launch->getCalledOperand()))
+    if (const Stub *S = Kernels.findLaunched(*Site.Launch))
       checkWrites(*S);
     else
       checkUnseenKernel();
@@ -74,15 +74,13 @@ private:
            "file; name a pointer to the device memory");
   }
 
+  /// The runtime infers the outputs of a kernel that is in another file or
+  /// behind a pointer, from its description.
   void checkUnseenKernel() {
     const Function *Callee = Site.Launch->getCalledFunction();
-    if (Callee && !Callee->isDeclaration())
+    if (Site.Configuration && Callee && !Callee->isDeclaration())
       fail("the kernel's device code is missing; compile the .cu file with "
-           "ckpt-c++, without --cuda-host-only or -fgpu-rdc");
-    else if (Site.Outs.empty())
-      fail(Twine("cannot tell what the kernel writes, because it is ") +
-           (Callee ? "defined in another file" : "launched through a pointer") +
-           "; add 'out(...)' with all that it writes");
+           "ckpt-c++, without --cuda-host-only");
   }
 
   void checkWrites(const Stub &S) {
@@ -187,6 +185,8 @@ private:
   /// The stub shows how the host's calling convention passes each argument:
   /// it puts them together in memory, and lists their addresses.
   Place placeOfSlot(const Stub &S, SlotPosition Slot) const {
+    if (!Site.Configuration)
+      return {};
     const Value *Whole =
         findStored(*S.Host, S.arguments(), Slot.first * DL.getPointerSize());
     if (auto *InMemory = dyn_cast_or_null<Argument>(Whole))

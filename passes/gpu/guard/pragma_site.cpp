@@ -6,9 +6,12 @@
 //               call @stub(...)      ; or an invoke
 //               br %end
 //
-// The pragma's launch is the first one after its marker.
+// The pragma's launch is the first one after its marker. It may also be a call
+// of cudaLaunchKernel or its like.
 
 #include "gpu/guard/pragma_site.h"
+
+#include "gpu/guard/kernel_table.h"
 
 #include "llvm/ADT/BreadthFirstIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -40,11 +43,12 @@ StringRef ClauseItem::name() const {
   return Name;
 }
 
-static CallBase *findConfiguration(CallInst &Marker) {
+static CallBase *findStartOfLaunch(CallInst &Marker) {
   for (BasicBlock *Block : breadth_first(Marker.getParent()))
     for (Instruction &I : *Block)
       if (Block != Marker.getParent() &&
-          calls(I, "__cudaPushCallConfiguration"))
+          (calls(I, "__cudaPushCallConfiguration") ||
+           (isa<CallBase>(I) && isLaunchByCall(cast<CallBase>(I)))))
         return cast<CallBase>(&I);
   return nullptr;
 }
@@ -86,10 +90,11 @@ SmallVector<PragmaSite, 0> findPragmaSites(Module &M) {
           ClauseItem Item{cast<CallInst>(V)};
           (Item.isOut() ? Site.Outs : Site.Ins).push_back(Item);
         }
-        Site.Configuration = findConfiguration(*Site.Marker);
-        if (Site.Configuration &&
-            DominatorTree(F).dominates(Site.Marker, Site.Configuration))
-          Site.Launch = findStubCall(*Site.Configuration);
+        CallBase *Start = findStartOfLaunch(*Site.Marker);
+        if (!Start || !DominatorTree(F).dominates(Site.Marker, Start))
+          continue;
+        Site.Configuration = isLaunchByCall(*Start) ? nullptr : Start;
+        Site.Launch = Site.Configuration ? findStubCall(*Start) : Start;
       }
   return Sites;
 }

@@ -37,8 +37,9 @@ private:
 struct PragmaSite {
   llvm::CallInst *Marker;
   llvm::SmallVector<ClauseItem> Ins, Outs;
-  /// The calls of __cudaPushCallConfiguration and of the kernel's stub. The
-  /// latter is null if the statement is not a launch.
+  /// The calls of __cudaPushCallConfiguration and of the kernel's stub. A
+  /// call such as cudaLaunchKernel has only the latter, and a statement that is
+  /// not a launch has neither.
   llvm::CallBase *Configuration = nullptr, *Launch = nullptr;
 
   llvm::Value *isTmr() const { return Marker->getArgOperand(0); }

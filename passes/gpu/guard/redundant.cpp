@@ -6,6 +6,7 @@
 #include "gpu/guard/descriptions.h"
 #include "gpu/guard/guarded_launch.h"
 #include "gpu/guard/pragma_check.h"
+#include "gpu/guard/warnings.h"
 #include "gpu/inject/inject.h"
 #include "gpu/passes.h"
 #include "support/ir_marks.h"
@@ -28,8 +29,9 @@ static void remarkOn(const PragmaSite &Site, const Stub *S) {
     SmallVector<std::string> Outputs;
     for (const ClauseItem &Item : Site.Outs)
       Outputs.push_back(("'" + Item.name() + "'").str());
-    if (Site.Outs.empty()) {
-      assert(S && "checkPragma requires 'out' for a kernel that it cannot see");
+    if (Site.Outs.empty() && !S) {
+      Outputs.emplace_back("those of the kernel that is launched");
+    } else if (Site.Outs.empty()) {
       for (const auto &[Slot, How] : S->Writes.Slots)
         if (How)
           Outputs.push_back(describe(S->Writes.nameOf(Slot), How));
@@ -103,34 +105,38 @@ PreservedAnalyses RedundantPass::run(Module &M, ModuleAnalysisManager &) {
   SmallVector<PragmaSite, 0> Sites = findPragmaSites(M);
   KernelTable Kernels(M);
   std::vector<PlanEntry> Plan = readPlan(M.getContext());
-  if (Sites.empty() && Kernels.stubs().empty() && Plan.empty())
+  if (Sites.empty() && Kernels.stubs().empty() && Plan.empty() &&
+      !injectsFaults())
     return PreservedAnalyses::all();
   claimModule(M, GuardedFlag);
 
   PlannedKernels Planned = matchPlan(M, Plan, Kernels, Sites);
   if (injectsFaults())
     addTimingGuards(Kernels, Planned);
+  bool MustDivert = !Plan.empty() || injectsFaults();
   for (PragmaSite &Site : Sites) {
     if (checkPragma(Site, Kernels)) {
-      const Stub *S = Kernels.findStub(Site.Launch->getCalledOperand());
+      const Stub *S = Kernels.findLaunched(*Site.Launch);
+      MustDivert |= !Site.Configuration;
+      warnOfPragma(Site, S);
       remarkOn(Site, S);
       remarkOnFootprint(*Site.Marker, S);
       emitRequest(Site, Kernels);
     }
     Site.eraseMarkers();
   }
-  // Any stub may be the target of a pragma in another file.
-  for (const Stub &S : Kernels.stubs()) {
-    emitAnswer(S, Kernels);
-    if (const PlanEntry *Entry = Planned.lookup(&S)) {
-      divertStub(S);
-      if (!Entry->IsTimingOnly)
-        remarkOnPlanned(S);
-    }
-  }
-  describeKernels(M, Kernels, Planned);
+  // The descriptions name CUDA's own functions, so they come after this.
+  if (MustDivert)
+    divertLaunches(M, Kernels, Planned);
   if (!Plan.empty())
-    divertOtherLaunches(M, Kernels);
+    refuseKernelNodes(M);
+  // Any stub may be the target of a pragma in another file.
+  SmallVector<Constant *> Descriptions = describeKernels(M, Kernels, Planned);
+  for (auto [S, Description] : zip_equal(Kernels.stubs(), Descriptions)) {
+    emitAnswer(S, Description);
+    if (Planned.contains(&S) && !Planned.at(&S).IsTimingOnly)
+      remarkOnPlanned(S);
+  }
   return PreservedAnalyses::none();
 }
 

@@ -37,8 +37,11 @@ static bool asksForPlace(const Instruction &I) {
 
 static host::Schedule scheduleFor(Function &Kernel,
                                   const SetVector<GlobalValue *> &Reached) {
+  // A function in another file may wait too.
   if (any_of(Reached, [](GlobalValue *G) {
-        return G->getName().starts_with("__ckpt_host_wait_");
+        return G->getName().starts_with("__ckpt_host_wait_") ||
+               (isa<Function>(G) && G->getName().starts_with(DevicePrefix) &&
+                !G->hasLocalLinkage() && G->isDeclaration());
       }))
     return host::Schedule::Fibres;
   for (GlobalValue *Global : Reached)
@@ -175,7 +178,7 @@ static Constant *avx2Copy(Function &Entry, host::Schedule Schedule) {
   return Copy;
 }
 
-GlobalVariable *describeKernel(Function &Kernel) {
+GlobalVariable *describeKernel(Function &Kernel, unsigned Architecture) {
   assert(!Kernel.getParent()->getTargetTriple().isNVPTX() &&
          "the kernel has not been retargeted");
   Module &M = *Kernel.getParent();
@@ -207,7 +210,8 @@ GlobalVariable *describeKernel(Function &Kernel) {
   return Emit(ConstantStruct::getAnon(
       {B.CreateGlobalString(demangle(Kernel.getName()), "ckpt.name", 0, &M),
        Entry, avx2Copy(*Entry, Schedule), B.getInt64(uint64_t(Schedule)),
-       B.getInt64(SharedBytes), B.getInt64(Sizes.size()),
+       B.getInt64(Architecture), B.getInt64(SharedBytes),
+       B.getInt64(Sizes.size()),
        Emit(ConstantDataArray::get(M.getContext(), Sizes))}));
 }
 

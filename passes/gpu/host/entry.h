@@ -7,8 +7,9 @@
 namespace ckpt {
 
 /// Emits the entry of \p Kernel, and returns the host::Kernel that describes
-/// it. \p Kernel must have been retargeted.
-llvm::GlobalVariable *describeKernel(llvm::Function &Kernel);
+/// it. \p Kernel must have been retargeted. \p Architecture is 80 for sm_80.
+llvm::GlobalVariable *describeKernel(llvm::Function &Kernel,
+                                     unsigned Architecture);
 
 } // namespace ckpt
 

@@ -32,12 +32,15 @@ static cl::opt<std::string>
 
 namespace ckpt {
 
-constexpr RuntimeFunction
-    RegisterKernel("__ckpt_host_register_kernel",
-                   decltype (&__ckpt_host_register_kernel)());
+constexpr RuntimeFunction RegisterKernel("__ckpt_host_add_kernel",
+                                         decltype (&__ckpt_host_add_kernel)());
 constexpr RuntimeFunction
     RegisterVariable("__ckpt_host_register_variable",
                      decltype (&__ckpt_host_register_variable)());
+
+constexpr RuntimeFunction
+    UseThreadStream("__ckpt_host_use_thread_stream",
+                    decltype (&__ckpt_host_use_thread_stream)());
 
 /// Returns the symbols that the archive at \p Path defines. If it cannot be
 /// read there are none, and the linker later names what is missing.
@@ -58,14 +61,34 @@ static bool isInCudaLibrary(StringRef Name) {
       [=](StringRef Prefix) { return Name.starts_with(Prefix); });
 }
 
-static void refuseUnsupportedCalls(Module &Host) {
+/// Defines a function such as cudaMemcpyAsync_ptsz as a call of \p Plain,
+/// during which the default stream is the thread's own.
+static void definePerThreadForm(Function &F, StringRef Plain) {
+  F.setLinkage(GlobalValue::InternalLinkage);
+  IRBuilder<> B(BasicBlock::Create(F.getContext(), "", &F));
+  UseThreadStream.call(B, {B.getInt32(1)});
+  CallInst *Result = B.CreateCall(
+      F.getParent()->getOrInsertFunction(Plain, F.getFunctionType()),
+      SmallVector<Value *>(make_pointer_range(F.args())));
+  Result->setAttributes(F.getAttributes());
+  UseThreadStream.call(B, {B.getInt32(0)});
+  B.CreateRet(Result);
+}
+
+static void resolveRuntimeCalls(Module &Host) {
   StringSet<> Real = symbolsIn(CudaRuntime);
   StringSet<> Supported = symbolsIn(LibraryFolder + "/libckpt_cuda_host.a");
-  for (Function &F : Host) {
+  for (Function *Called : to_vector(make_pointer_range(Host))) {
+    Function &F = *Called;
     StringRef Name = F.getName();
     if (!F.isDeclaration() || Supported.empty() || Supported.contains(Name) ||
         !(Real.contains(Name) || isInCudaLibrary(Name)))
       continue;
+    if ((Name.consume_back("_ptsz") || Name.consume_back("_ptds")) &&
+        Supported.contains(Name)) {
+      definePerThreadForm(F, Name);
+      continue;
+    }
     for (User *U : F.users())
       if (auto *Call = dyn_cast<CallBase>(U))
         Host.getContext().diagnose(DiagnosticInfoUnsupported(
@@ -77,8 +100,8 @@ static void refuseUnsupportedCalls(Module &Host) {
 
 /// Emits a function that registers each of \p Symbols, given an array of their
 /// handles. It is all that the two modules need to share.
-static Function *emitRegistrar(Module &Device,
-                               ArrayRef<GlobalValue *> Symbols) {
+static Function *emitRegistrar(Module &Device, ArrayRef<GlobalValue *> Symbols,
+                               unsigned Architecture) {
   IRBuilder<> B(Device.getContext());
   Function *Registrar = Function::Create(
       FunctionType::get(B.getVoidTy(), {B.getPtrTy()}, false),
@@ -89,7 +112,7 @@ static Function *emitRegistrar(Module &Device,
         B.getPtrTy(),
         B.CreateConstGEP1_64(B.getPtrTy(), Registrar->getArg(0), Index));
     if (auto *Kernel = dyn_cast<Function>(Symbol))
-      RegisterKernel.call(B, {Handle, describeKernel(*Kernel)});
+      RegisterKernel.call(B, {Handle, describeKernel(*Kernel, Architecture)});
     else
       RegisterVariable.call(B,
                             {Handle, Symbol,
@@ -100,9 +123,33 @@ static Function *emitRegistrar(Module &Device,
   return Registrar;
 }
 
+/// Returns 80 for sm_80.
+static unsigned architectureOf(const Module &Device) {
+  unsigned Number = 0;
+  for (const Function &F : Device)
+    if (StringRef Name = F.getFnAttribute("target-cpu").getValueAsString();
+        F.hasKernelCallingConv() && Name.consume_front("sm_"))
+      Name.consumeInteger(10, Number);
+  return Number;
+}
+
+/// Under -fgpu-rdc, Clang hands the function that registers the file's symbols
+/// to the device linker's code. There is none here, so this calls it directly.
+static void registerOnLoad(Module &Host) {
+  for (Function &F : Host)
+    if (F.getName().starts_with("__cudaRegisterLinkedBinary"))
+      for (User *U : to_vector(F.users())) {
+        auto *Call = cast<CallBase>(U);
+        IRBuilder<> B(Call);
+        B.CreateCall(cast<Function>(Call->getArgOperand(0)),
+                     Call->getArgOperand(1));
+        Call->eraseFromParent();
+      }
+}
+
 static void linkDeviceSide(Module &Host, std::unique_ptr<Module> Device,
                            ArrayRef<Registration> Registrations) {
-  assert(!Registrations.empty() && "the registrar is called beside the first");
+  unsigned Architecture = architectureOf(*Device);
   if (injectsFaults())
     addInjectableCopies(*Device);
 
@@ -127,7 +174,10 @@ static void linkDeviceSide(Module &Host, std::unique_ptr<Module> Device,
   if (!retargetToHost(*Device, Symbols, std::move(Library), Host))
     return;
 
-  Function *Registrar = emitRegistrar(*Device, Symbols);
+  if (Registrations.empty())
+    return void(Linker::linkModules(Host, std::move(Device)));
+
+  Function *Registrar = emitRegistrar(*Device, Symbols, Architecture);
   std::string Name = Registrar->getName().str();
   IRBuilder<> B(Registrations.front().Call);
   auto *Type = ArrayType::get(B.getPtrTy(), Handles.size());
@@ -148,11 +198,12 @@ PreservedAnalyses HostExecutorPass::run(Module &M, ModuleAnalysisManager &) {
     registerInjectableCopies(M);
   SmallVector<Registration> Registrations = findRegistrations(M);
   if (auto Devices = loadDeviceModules(M);
-      !Devices.empty() && !Registrations.empty())
+      !Devices.empty() && (!Registrations.empty() || isCompiledSeparately()))
     linkDeviceSide(M, std::move(Devices.back()), Registrations);
   for (const Registration &R : Registrations)
     R.Call->eraseFromParent();
-  refuseUnsupportedCalls(M);
+  registerOnLoad(M);
+  resolveRuntimeCalls(M);
   return PreservedAnalyses::none();
 }
 

@@ -1,19 +1,21 @@
-// Address spaces stay as they are: the host treats them all as its one. Shared
-// memory becomes thread-local, since a worker runs one block at a time.
+// Retargeting drops what no kernel uses, refuses what the host cannot run, and
+// puts the device library's functions in the place of the GPU's.
 
 #include "gpu/host/retarget.h"
 
+#include "gpu/analysis/device_module.h"
+#include "gpu/host/memory_spaces.h"
+#include "gpu/host/waits.h"
+#include "gpu/ptx/lift.h"
 #include "support/reachability.h"
 
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -21,8 +23,6 @@
 using namespace llvm;
 
 namespace ckpt {
-
-constexpr StringLiteral ReplacementPrefix = "__ckpt_device_";
 
 static std::string replacementName(const Function &F) {
   std::string Name = (ReplacementPrefix + F.getName()).str();
@@ -33,6 +33,16 @@ static std::string replacementName(const Function &F) {
 static bool hasReplacement(const Function &F, const Module &Library) {
   const Function *Replacement = Library.getFunction(replacementName(F));
   return Replacement && Replacement->getFunctionType() == F.getFunctionType();
+}
+
+/// Whether a GPU or its libraries would provide \p G, and no file of a program.
+static bool isBuiltIn(const GlobalValue &G) {
+  return any_of(std::array<StringRef, 5>{"llvm.", "__nv", "__ckpt_", "cuda",
+                                         ptx::LibraryPrefix},
+                [&](StringRef Prefix) {
+                  return G.getName().starts_with(Prefix);
+                }) ||
+         G.getName().starts_with("__cuda");
 }
 
 /// Returns an empty string if the host can run \p I.
@@ -48,13 +58,16 @@ static std::string whatIsUnsupported(const Instruction &I,
     auto *Global = dyn_cast<GlobalValue>(Operand->stripInBoundsOffsets());
     if (!Global || !Global->isDeclaration() ||
         Global->getAddressSpace() == SharedAddressSpace ||
-        Global->getName().starts_with("__ckpt_census_"))
+        Global->getName().starts_with("__ckpt_") ||
+        (isCompiledSeparately() && !isBuiltIn(*Global)))
       continue;
     auto *F = dyn_cast<Function>(Global);
     if (!F || ((!F->isIntrinsic() || F->isTargetIntrinsic()) &&
                !hasReplacement(*F, Library)))
-      return "'" + demangle(Global->getName()) +
-             "', which this file does not define";
+      return "'" + demangle(Global->getName()) + "'" +
+             (isBuiltIn(*Global) ? ""
+                                 : ", which this file does not define; compile "
+                                   "with -fgpu-rdc if another does");
   }
   return "";
 }
@@ -77,15 +90,37 @@ static bool checkSupported(Module &Device, const Module &Library) {
   return Reported.empty();
 }
 
-static void dropUnreachable(Module &Device, ArrayRef<GlobalValue *> Roots) {
+/// Whether other files may use \p G. They launch a kernel through its stub.
+static bool isExported(const GlobalValue &G) {
+  auto *F = dyn_cast<Function>(&G);
+  return isCompiledSeparately() && !G.hasLocalLinkage() && !isBuiltIn(G) &&
+         G.getAddressSpace() != SharedAddressSpace &&
+         !(F && F->hasKernelCallingConv());
+}
+
+static void dropUnreachable(Module &Device, SmallVector<GlobalValue *> Roots) {
   removeFromUsedLists(Device, [](Constant *) { return true; });
+  for (GlobalObject &Object : Device.global_objects())
+    if (isExported(Object) && !Object.isDiscardableIfUnused())
+      Roots.push_back(&Object);
   SetVector<GlobalValue *> Needed = reachableFrom(Roots);
   for (GlobalObject &Object : Device.global_objects()) {
     Object.setComdat(nullptr);
     if (auto *F = dyn_cast<Function>(&Object); F && !Needed.contains(F))
       F->deleteBody();
-    if (!Object.isDeclaration())
+    if (!Object.isDeclaration() && !isExported(Object))
       Object.setLinkage(GlobalValue::InternalLinkage);
+  }
+}
+
+static void renameExported(Module &Device, const Module &Library) {
+  for (GlobalObject &Object : Device.global_objects()) {
+    auto *F = dyn_cast<Function>(&Object);
+    if (!isExported(Object) ||
+        (F && F->isDeclaration() && hasReplacement(*F, Library)))
+      continue;
+    Object.setName(DevicePrefix + Object.getName());
+    Object.setVisibility(GlobalValue::HiddenVisibility);
   }
 }
 
@@ -97,30 +132,6 @@ static void dropUnusedAssembly(Module &Device) {
                                                Call->use_empty() &&
                                                Call->onlyReadsMemory())
         Call->eraseFromParent();
-}
-
-/// Older reductions count on a warp's lanes running in step, and say so by
-/// making shared memory volatile. So lanes meet before each such access.
-static void keepWarpsInStep(Module &Device) {
-  IRBuilder<> B(Device.getContext());
-  for (Function &F : Device)
-    for (Instruction &I : instructions(F)) {
-      Value *Pointer =
-          I.isVolatile() ? getLoadStorePointerOperand(&I) : nullptr;
-      SmallVector<const Value *, 2> Objects;
-      if (Pointer)
-        getUnderlyingObjects(Pointer, Objects);
-      if (any_of(Objects, [&](const Value *Object) {
-            return Object->getType()->getPointerAddressSpace() ==
-                       SharedAddressSpace ||
-                   (isa<Argument>(Object) && !F.hasKernelCallingConv());
-          })) {
-        B.SetInsertPoint(&I);
-        B.CreateCall(Device.getOrInsertFunction("__ckpt_host_wait_active",
-                                                B.getInt32Ty()))
-            ->setCannotMerge();
-      }
-    }
 }
 
 static void adoptTarget(Module &M, const Module &Host) {
@@ -148,40 +159,6 @@ static void adoptTarget(Module &M, const Module &Host) {
       }
     }
   }
-}
-
-static void useDynamicShared(GlobalVariable &Array) {
-  Module &M = *Array.getParent();
-  FunctionCallee Get =
-      M.getOrInsertFunction((ReplacementPrefix + "dynamic_shared").str(),
-                            PointerType::getUnqual(M.getContext()));
-  convertUsersOfConstantsToInstructions({&Array});
-  Array.removeDeadConstantUsers();
-  for (Use &U : make_early_inc_range(Array.uses())) {
-    BasicBlock &Entry = cast<Instruction>(U.getUser())->getFunction()->front();
-    IRBuilder<> B(&Entry, Entry.getFirstNonPHIOrDbgOrAlloca());
-    U.set(B.CreateAddrSpaceCast(B.CreateCall(Get), Array.getType()));
-  }
-}
-
-static void placeVariables(Module &Device) {
-  SmallVector<GlobalValue *> Shared;
-  for (GlobalVariable &Variable : Device.globals()) {
-    // The host writes __constant__ variables.
-    if (Variable.isExternallyInitialized())
-      Variable.setConstant(false);
-    if (Variable.getAddressSpace() != SharedAddressSpace)
-      continue;
-    if (Variable.isDeclaration()) {
-      useDynamicShared(Variable);
-    } else {
-      Variable.setThreadLocal(true);
-      Variable.setDSOLocal(true);
-      Shared.push_back(&Variable);
-    }
-  }
-  // The optimiser must not think that it sees every access to these.
-  appendToCompilerUsed(Device, Shared);
 }
 
 static bool linkReplacements(Module &Device, std::unique_ptr<Module> Library) {
@@ -215,14 +192,15 @@ static bool linkReplacements(Module &Device, std::unique_ptr<Module> Library) {
 
 bool retargetToHost(Module &Device, ArrayRef<GlobalValue *> Roots,
                     std::unique_ptr<Module> Library, const Module &Host) {
-  dropUnreachable(Device, Roots);
+  dropUnreachable(Device, to_vector(Roots));
   dropUnusedAssembly(Device);
+  lowerMemorySpaces(Device);
   if (!checkSupported(Device, *Library))
     return false;
-  keepWarpsInStep(Device);
+  addImplicitWaits(Device);
+  renameExported(Device, *Library);
   adoptTarget(Device, Host);
   adoptTarget(*Library, Host);
-  placeVariables(Device);
   return linkReplacements(Device, std::move(Library));
 }
 

@@ -10,6 +10,13 @@ namespace ckpt {
 /// NVPTX's number for __shared__ memory.
 constexpr unsigned SharedAddressSpace = llvm::NVPTXAS::ADDRESS_SPACE_SHARED;
 
+/// The functions of the device library have this before their names.
+constexpr llvm::StringLiteral ReplacementPrefix = "__ckpt_device_";
+
+/// Under -fgpu-rdc, device code links with that of other files by its names
+/// with this prefix, since the host side may use the same names.
+constexpr llvm::StringLiteral DevicePrefix = "ckpt.device.";
+
 /// \p Library has replacements for what a GPU provides, and they are inlined.
 /// Code that \p Roots cannot reach is dropped. Returns false after reporting
 /// what is not supported.

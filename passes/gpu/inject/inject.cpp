@@ -13,6 +13,7 @@
 #include "gpu/inject/inject.h"
 #include "gpu-ckpt/inject/abi.h"
 #include "gpu/analysis/device_module.h"
+#include "gpu/analysis/kernel_writes.h"
 #include "gpu/inject/sites.h"
 #include "gpu/passes.h"
 #include "support/ir_marks.h"
@@ -43,7 +44,6 @@ constexpr StringLiteral CopySuffix = "__ckpt_inject";
 
 #define RUNTIME_FUNCTION(Variable, Name)                                       \
   constexpr RuntimeFunction Variable(#Name, decltype (&(Name))())
-RUNTIME_FUNCTION(Register, __ckpt_inject_register);
 RUNTIME_FUNCTION(IsChosen, __ckpt_inject_is_chosen);
 RUNTIME_FUNCTION(Begin, __ckpt_inject_begin);
 RUNTIME_FUNCTION(End, __ckpt_inject_end);
@@ -163,15 +163,19 @@ void addInjectableCopies(Module &Device) {
 
 /// Returns an inject::Kernel.
 static Constant *describe(IRBuilderBase &B, const Registration &R,
-                          Constant *CopyHandle, uint64_t ArgumentCount) {
+                          Constant *CopyHandle, const Function &Device) {
   Module &M = *R.Call->getModule();
   StringRef PrivateTo = cast<GlobalValue>(R.Handle)->hasLocalLinkage()
                             ? M.getSourceFileName()
                             : StringRef();
   uint64_t Id = xxh3_64bits((R.DeviceName + " " + PrivateTo).str()) | 1;
+  KernelWrites Writes = findKernelWrites(Device);
   Constant *Kernel = ConstantStruct::getAnon(
-      {R.Handle, CopyHandle, B.getInt64(ArgumentCount), B.getInt64(Id),
-       B.CreateGlobalString(R.DeviceName), B.CreateGlobalString(PrivateTo)});
+      {R.Handle, CopyHandle, B.getInt64(Device.arg_size()), B.getInt64(Id),
+       B.CreateGlobalString(R.DeviceName), B.CreateGlobalString(PrivateTo),
+       B.CreateGlobalString(Writes.Varies.Cause),
+       ConstantFP::get(B.getDoubleTy(),
+                       Writes.neededTolerance().value_or(-1))});
   return new GlobalVariable(M, Kernel->getType(), /*isConstant=*/true,
                             GlobalValue::PrivateLinkage, Kernel,
                             "ckpt.injectable");
@@ -197,7 +201,10 @@ void registerInjectableCopies(Module &Host) {
     Again->setOperand(1, Handle);
     Again->setOperand(2, Name);
     Again->setOperand(3, Name);
-    Register.call(B, {describe(B, R, Handle, Kernel->arg_size())});
+    B.CreateCall(
+        declareInImage(Host, "__ckpt_inject_add_kernel",
+                       FunctionType::get(B.getVoidTy(), B.getPtrTy(), false)),
+        describe(B, R, Handle, *Kernel));
   }
 }
 

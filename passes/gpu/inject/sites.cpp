@@ -79,13 +79,30 @@ static bool isInLibrary(const DILocation &Location) {
 }
 
 /// Returns the innermost source location of \p I that is not in a library's
-/// header.
+/// header, or null if that has no line.
 static const DILocation *userLocation(const Instruction &I) {
   const DILocation *Location = I.getDebugLoc();
   while (Location && Location->getInlinedAt() &&
          (Location->getLine() == 0 || isInLibrary(*Location)))
     Location = Location->getInlinedAt();
-  return Location;
+  return Location && Location->getLine() ? Location : nullptr;
+}
+
+/// The optimiser drops the line of an instruction that it moves or merges. Such
+/// an instruction gets that of the nearest one that its result goes into, or
+/// else that of its function.
+static void restoreLine(Instruction &I) {
+  SmallSetVector<const Instruction *, 8> Reached;
+  Reached.insert(&I);
+  for (size_t Index = 0; Index != Reached.size(); ++Index) {
+    if (userLocation(*Reached[Index]))
+      return I.setDebugLoc(Reached[Index]->getDebugLoc());
+    for (const User *U : Reached[Index]->users())
+      Reached.insert(cast<Instruction>(U));
+  }
+  if (DISubprogram *Source = I.getFunction()->getSubprogram())
+    I.setDebugLoc(
+        DILocation::get(I.getContext(), Source->getLine(), 0, Source));
 }
 
 static StringRef operationOf(const Instruction &I) {
@@ -223,6 +240,7 @@ Function *SiteInstrumenter::instrumented(Function &F) {
   for (Instruction &I : instructions(Version))
     if (isSite(I)) {
       Sites.push_back(&I);
+      restoreLine(I);
       Bytes = std::max<uint64_t>(Bytes, DL.getTypeAllocSize(I.getType()));
       Alignment = std::max(Alignment, DL.getABITypeAlign(I.getType()));
     }

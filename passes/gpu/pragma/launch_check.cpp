@@ -1,7 +1,9 @@
 // A pragma handler cannot safely read past its own line, so this watches the
 // tokens as the parser takes them: the expansion up to its `default:`, an
 // expression that names a kernel, `<<<`, and no second launch before the `;`.
-// That also covers templates that are never instantiated.
+// A call such as cudaLaunchKernel may stand anywhere in its statement, so that
+// a macro can check its result. That also covers templates that are never
+// instantiated.
 
 #include "launch_check.h"
 
@@ -23,6 +25,13 @@ void LaunchCheck::start(Preprocessor &PP, SourceLocation At) {
   });
 }
 
+static bool isLaunchFunction(const Token &T) {
+  StringRef Name =
+      T.is(tok::identifier) ? T.getIdentifierInfo()->getName() : "";
+  return Name.starts_with("cudaLaunchKernel") ||
+         Name.starts_with("cudaLaunchCooperativeKernel");
+}
+
 bool LaunchCheck::advance(const Token &T) {
   if (Now == State::Idle)
     return true;
@@ -30,6 +39,7 @@ bool LaunchCheck::advance(const Token &T) {
   if (Depth < 0 || T.is(tok::eof))
     return false;
 
+  bool EndsStatement = Depth == 0 && T.isOneOf(tok::semi, tok::r_brace);
   switch (Now) {
   case State::Idle:
   case State::Expansion:
@@ -41,26 +51,29 @@ bool LaunchCheck::advance(const Token &T) {
     return true;
   case State::Start:
     Now = State::Kernel;
-    return T.isOneOf(tok::identifier, tok::coloncolon, tok::l_paren, tok::star,
-                     tok::kw_this, tok::kw_static_cast,
-                     tok::kw_reinterpret_cast);
+    NamesKernel =
+        T.isOneOf(tok::identifier, tok::coloncolon, tok::l_paren, tok::star,
+                  tok::kw_this, tok::kw_static_cast, tok::kw_reinterpret_cast);
+    [[fallthrough]];
   case State::Kernel:
-    if (T.is(tok::lesslessless))
+    NamesKernel &= !T.isOneOf(tok::semi, tok::equal);
+    if (T.is(tok::lesslessless) || isLaunchFunction(T))
       Now = State::Arguments;
-    return !T.isOneOf(tok::semi, tok::equal);
+    return T.is(tok::lesslessless) ? NamesKernel : !EndsStatement;
   case State::Arguments:
-    if (Depth == 0 && T.is(tok::semi))
+    if (EndsStatement)
       Now = State::Idle;
-    return T.isNot(tok::lesslessless);
+    return T.isNot(tok::lesslessless) && !isLaunchFunction(T);
   }
   llvm_unreachable("unknown state");
 }
 
 void LaunchCheck::fail(Preprocessor &PP) {
   Now = State::Idle;
-  reportPragmaError(PP, Pragma,
-                    "the next statement must be one kernel launch, as in "
-                    "'kernel<<<grid, block>>>(...);'");
+  reportPragmaError(
+      PP, Pragma,
+      "the next statement must be one kernel launch, as in "
+      "'kernel<<<grid, block>>>(...);' or 'cudaLaunchKernel(...);'");
 }
 
 } // namespace ckpt

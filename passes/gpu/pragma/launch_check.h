@@ -22,6 +22,8 @@ private:
   State Now = State::Idle;
   clang::SourceLocation Pragma;
   int Depth = 0;
+  /// Whether the tokens so far may be an expression that names a kernel.
+  bool NamesKernel = false;
 };
 
 } // namespace ckpt

@@ -45,14 +45,32 @@ static Status run(unsigned *to, const unsigned *from, int step,
   return status;
 }
 
-/// The host executor lets the host reach device memory.
+static unsigned peek(const unsigned *cell) {
+  unsigned value = 0;
+  CUDA(cudaDeviceSynchronize());
+  CUDA(cudaMemcpy(&value, cell, sizeof value, cudaMemcpyDeviceToHost));
+  return value;
+}
+
+static void poke(unsigned *cell, unsigned value) {
+  CUDA(cudaMemcpy(cell, &value, sizeof value, cudaMemcpyHostToDevice));
+  CUDA(cudaDeviceSynchronize());
+}
+
+static void flipIf(bool flips, unsigned *cell) {
+  poke(cell, peek(cell) ^ flips);
+}
+
 static Status corrupt(unsigned *to, const unsigned *from, unsigned *victim) {
-  return run(to, from, 1, [=](int execution) { *victim ^= execution == 1; });
+  return run(to, from, 1,
+             [=](int execution) { flipIf(execution == 1, victim); });
 }
 
 static bool isRestored(unsigned *to, const unsigned *from, int step) {
-  unsigned old = to[50 * step] = 12345, seen = 0;
-  CHECK(run(to, from, step, [&](int) { seen = to[50 * step]; }) == Status::ok);
+  unsigned old = 12345, seen = 0;
+  poke(to + 50 * step, old);
+  CHECK(run(to, from, step, [&](int) { seen = peek(to + 50 * step); }) ==
+        Status::ok);
   return seen == old;
 }
 
@@ -76,14 +94,15 @@ int main(int argc, char **argv) {
   CHECK(isRestored(a.data, a.data, 1));
   CHECK(isRestored(a.data, b.data, 2));
   // So a stray store into a gap is outvoted.
-  unsigned gap = a.data[3];
-  CHECK(run(a.data, b.data, 2, [&](int e) { a.data[3] ^= e == 1; }) ==
+  unsigned gap = peek(a.data + 3);
+  CHECK(run(a.data, b.data, 2, [&](int e) { flipIf(e == 1, a.data + 3); }) ==
         Status::ok);
-  CHECK(a.data[3] == gap && executions == 3);
+  CHECK(peek(a.data + 3) == gap && executions == 3);
 
   // What is overwritten still rolls back. Each execution here spoils its input.
   std::vector<unsigned> before = a.read();
-  Status spoilt = run(a.data, b.data, 1, [&](int) { ++b.data[1]; });
+  Status spoilt = run(a.data, b.data, 1,
+                      [&](int) { poke(b.data + 1, peek(b.data + 1) + 1); });
   CHECK(spoilt == (watched == Status::ok ? Status::no_majority : watched));
   CHECK(a.read() == before);
 

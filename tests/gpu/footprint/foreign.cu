@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <ckpt/gpu.hpp>
 #include <utility>
+#include <vector>
 
 using namespace ckpt::gpu;
 
@@ -35,16 +36,24 @@ static bool was(Status expected) {
   return std::exchange(status, Status::ok) == expected;
 }
 
-/// The host executor lets the host reach device memory.
+static void fill(int *array, int value) {
+  std::vector<int> values(Count, value);
+  CHECK(cudaMemcpy(array, values.data(), Count * sizeof *array,
+                   cudaMemcpyHostToDevice) == cudaSuccess);
+}
+
 static int *filled(int value) {
   int *array = nullptr;
   CHECK(cudaMalloc(&array, Count * sizeof *array) == cudaSuccess);
-  std::fill_n(array, Count, value);
+  fill(array, value);
   return array;
 }
 
 static bool holds(const int *array, int value) {
-  return std::count(array, array + Count, value) == Count;
+  int values[Count];
+  CHECK(cudaMemcpy(values, array, sizeof values, cudaMemcpyDeviceToHost) ==
+        cudaSuccess);
+  return std::count(values, values + Count, value) == Count;
 }
 
 int main() {
@@ -71,7 +80,7 @@ int main() {
 #pragma redundant
   copyFromOne<<<1, Count>>>(a, b - 1);
   CHECK(was(Status::ok) && holds(a, 3) && counters().corrected == 0);
-  std::fill_n(a, Count, 1);
+  fill(a, 1);
 #pragma redundant
   gatherFromOne<<<1, Count>>>(a, b - 1, zeros);
   CHECK(was(Status::ok) && holds(a, 3) && counters().corrected == 0);

@@ -10,15 +10,15 @@ __device__ int elsewhere(int);
 __device__ void neverCalled() { asm("exit;"); }
 
 __global__ void kernel(float *values) {
-  // CHECK-DAG: refused.cu:[[#@LINE+1]]:{{.*}} error: the host executor does not support the inline assembly 'membar.gl;'
-  asm volatile("membar.gl;");
-  // CHECK-DAG: refused.cu:[[#@LINE+1]]:{{.*}} error: the host executor does not support '__nv_fadd_ru'
-  values[0] = __fadd_ru(values[0], 1);
+  // CHECK-DAG: refused.cu:[[#@LINE+1]]:{{.*}} error: the host executor does not support the inline assembly 'wgmma.fence.sync.aligned;'
+  asm volatile("wgmma.fence.sync.aligned;");
+  // CHECK-DAG: refused.cu:[[#@LINE+1]]:{{.*}} error: the host executor does not support '__nv_cyl_bessel_i0f'
+  values[0] = cyl_bessel_i0f(values[0]);
   // CHECK-DAG: refused.cu:[[#@LINE+1]]:{{.*}} error: the host executor does not support 'elsewhere(int)', which this file does not define
   values[1] = elsewhere(1);
 }
 
 int main() {
-  // CHECK-DAG: refused.cu:[[#@LINE+1]]:{{.*}} error: the host executor does not support 'cudaDeviceEnablePeerAccess'
-  return cudaDeviceEnablePeerAccess(1, 0);
+  // CHECK-DAG: refused.cu:[[#@LINE+1]]:{{.*}} error: the host executor does not support 'cudaIpcCloseMemHandle'
+  return cudaIpcCloseMemHandle(nullptr);
 }

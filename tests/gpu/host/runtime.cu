@@ -26,6 +26,7 @@ static void badCalls() {
   CUDA(cudaFuncSetAttribute(add, cudaFuncAttributeMaxDynamicSharedMemorySize,
                             100000));
   add<<<1, 1, 100000>>>(cell, 1);
+  CUDA(cudaDeviceSynchronize());
   CHECK(*cell == 1);
 
   CHECK(cudaMalloc(&big, 20000000) == cudaErrorMemoryAllocation);
@@ -58,13 +59,15 @@ static void streamsAndGraphs() {
   CUDA(cudaStreamEndCapture(stream, &graph));
 
   cudaGraphNodeParams loop = {};
-  cudaGraphNode_t node;
+  cudaGraphNode_t first, node;
+  size_t nodes = 1;
+  CUDA(cudaGraphGetNodes(graph, &first, &nodes));
   loop.type = cudaGraphNodeTypeConditional;
   loop.conditional.type = cudaGraphCondTypeWhile;
   loop.conditional.size = 1;
   CUDA(cudaGraphConditionalHandleCreate(&loop.conditional.handle, graph, 1,
                                         cudaGraphCondAssignDefault));
-  CUDA(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &loop));
+  CUDA(cudaGraphAddNode(&node, graph, &first, nullptr, 1, &loop));
   CUDA(cudaStreamBeginCaptureToGraph(side, loop.conditional.phGraph_out[0],
                                      nullptr, nullptr, 0,
                                      cudaStreamCaptureModeRelaxed));
@@ -80,6 +83,7 @@ static void streamsAndGraphs() {
   CUDA(cudaGraphLaunch(executable, stream));
   CUDA(cudaGraphLaunch(executable, stream));
   CUDA(cudaEventRecord(end, stream));
+  CUDA(cudaEventSynchronize(end));
   CUDA(cudaEventElapsedTime(&milliseconds, start, end));
   CHECK(cell[0] == 0 && cell[1] == 100 && milliseconds >= 0);
 

@@ -24,18 +24,20 @@
 // VAIN: warning: the plan '{{.*}}' gives a kernel the unknown field 'mdoe'
 // VAIN: warning: the plan '{{.*}}' gives 'direct' two guards; the first is used
 
-// For a GPU, a launch that cannot be guarded is checked when it is made.
+// A launch that cannot be guarded is checked when it is made.
 // RUN: echo '{"kernels": [{"name": "direct"}]}' > %t.json
-// RUN: ckpt-c++ -DCOOPERATIVE --ckpt-plan=%t.json %s -o %t
-// RUN: not --crash %t 2>&1 | FileCheck %s --check-prefix=COOPERATIVE
-// COOPERATIVE: kernel 'direct' failed: the plan names it, but a launch by cudaLaunchCooperativeKernel cannot be guarded
+// RUN: %cuda -DBY_NODE --ckpt-plan=%t.json %s -o %t
+// RUN: not --crash %t 2>&1 | FileCheck %s --check-prefix=NODE
+// NODE: kernel 'direct' failed: the plan names it, but a launch by cudaGraphAddKernelNode cannot be guarded
 
 __global__ void indirect(int **p) { **p = 1; }
 __global__ void direct() {}
 
 int main() {
-#ifdef COOPERATIVE
-  cudaLaunchCooperativeKernel(direct, 1, 1, nullptr);
+#ifdef BY_NODE
+  cudaKernelNodeParams launch = {};
+  launch.func = reinterpret_cast<void *>(direct);
+  cudaGraphAddKernelNode(nullptr, nullptr, nullptr, 0, &launch);
 #endif
   // CHECK: errors.cu:[[@LINE+1]]:{{.*}} cannot tell what 'indirect' writes, because it writes through a pointer that it loads
   indirect<<<1, 1>>>(nullptr);

@@ -3,7 +3,7 @@
 // RUN: ckpt-c++ -O2 -std=c++11 -Wall -Wextra -Wpedantic -Wold-style-cast -Werror \
 // RUN:   --cuda-gpu-arch=sm_80 --cuda-gpu-arch=sm_90 %s -o %t
 // RUN: llvm-nm %t | FileCheck %s --implicit-check-not=__ckpt_redundant
-// CHECK: T __ckpt_gpu_launch
+// CHECK: {{[Tt]}} __ckpt_gpu_launch
 // RUN: %cuda -E %s | FileCheck %s --check-prefix=EXPANDED
 // EXPANDED: switch ({{.*}}redundant({{.*}}cuda-build.cu",
 

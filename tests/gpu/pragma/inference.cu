@@ -37,13 +37,13 @@ CASE(store, assert(a); b[n] = scale * a[n])
 CASE(either, (n ? a : b)[n] = 1)
 // CHECK: remark: {{.*}}: 'a' as float; replicas
 CASE(walk, for (float *q = a; q != a + n; ++q) *q = *b)
-// CHECK: remark: {{.*}}: 'a' as float, 'b' as 32 bits; replicas
+// CHECK: remark: {{.*}}: 'a' as float, 'b' as float; replicas
 CASE(atomics, atomicAdd(a, 1); atomicCAS((int *)b, 0, n))
-// CHECK: remark: {{.*}}: 'a' as 8 bits, 'b' as 8 bits; replicas
+// CHECK: remark: {{.*}}: 'a' as float, 'b' as float; replicas
 CASE(bytes, memset(a, 0, n); memcpy(b, p.from, n))
 // CHECK: remark: {{.*}}: 'a' as 32 bits; replicas
 CASE(mixed, a[0] = *b; ((double *)a)[n] = n)
-// CHECK: remark: {{.*}}: 'a' as float, 'b' as 32 bits; replicas
+// CHECK: remark: {{.*}}: 'a' as float, 'b' as float; replicas
 CASE(library, float c; sincosf(n, a, &c); a[1] = frexpf(c, (int *)b))
 // CHECK: remark: {{.*}}: 'b' as float; replicas
 CASE(returned, *advance(b, n) = *a)
@@ -70,9 +70,9 @@ CASE(variable, total += *a)
 CASE(readsVariable, *a = total)
 // CHECK: remark: {{.*}}: 'a' as float [
 CASE(loadsPointer, *a = **(float **)b)
-// CHECK: remark: {{.*}}: 'a' as 64 bits [
+// CHECK: remark: {{.*}}: 'a' as float [
 CASE(storesPointer, *(float **)a = a)
-// CHECK: remark: {{.*}}: 'a' as 8 bits, 'p at byte 8' as float [
+// CHECK: remark: {{.*}}: 'a' as float, 'p at byte 8' as float [
 CASE(storesStruct, *p.to = 0; ((Pair *)a)[n] = p)
 // CHECK: remark: {{.*}}: 'a' as float [
 CASE(toInteger, *a = (size_t)a % 1000)

@@ -19,15 +19,25 @@ static Launch last;
 static std::vector<Output> outputs;
 static int launches;
 
-void __ckpt_gpu_launch(const Launch *launch) {
+int __ckpt_gpu_launch(const Launch *launch) {
   last = *launch;
   outputs.assign(last.outputs, last.outputs + last.outputCount);
+  const Kernel &kernel = *last.kernel;
+  for (size_t i = 0; last.infersOutputs && i < kernel.slotCount; ++i)
+    if (const PointerSlot &slot = kernel.slots[i]; slot.elementSize)
+      outputs.push_back(
+          {*reinterpret_cast<void **>(
+               static_cast<char *>(last.arguments[slot.argument]) +
+               slot.offset),
+           WholeAllocation, slot.elementSize, slot.element, 0, slot.name});
+  last.canRedirect &= kernel.canRedirect;
   ++launches;
   CHECK(cudaLaunchKernel(
-            last.kernel, dim3(last.grid[0], last.grid[1], last.grid[2]),
+            kernel.handle, dim3(last.grid[0], last.grid[1], last.grid[2]),
             dim3(last.block[0], last.block[1], last.block[2]), last.arguments,
             last.sharedBytes, cudaStream_t(last.stream)) == cudaSuccess);
   CHECK(cudaDeviceSynchronize() == cudaSuccess);
+  return cudaSuccess;
 }
 
 static bool isOutput(size_t index, const void *data, uint64_t count,
@@ -69,14 +79,14 @@ static void defaults() {
 #pragma redundant
   bump<<<1, 1>>>(f);
   CHECK(last.line == __LINE__ - 2 && std::strstr(last.file, "lowering.cu"));
-  CHECK(std::string(last.name) == "bump<float>");
+  CHECK(std::string(last.kernel->name) == "bump<float>");
   CHECK(!last.isTmr && last.maxRetries == 3 && last.tolerance == 0);
   CHECK(outputs.size() == 1 && last.canRedirect);
   CHECK(isOutput(0, f, WholeAllocation, 4, Element::Float));
 
 #pragma redundant
   nothing<<<1, 1>>>();
-  CHECK(outputs.empty() && last.argumentCount == 0);
+  CHECK(outputs.empty() && last.kernel->argumentCount == 0);
 }
 
 static void options(bool wantsTmr, int retries) {
@@ -126,7 +136,8 @@ static void variables() {
   CHECK(outputs[0].isVariable && outputs[1].isVariable && !last.canRedirect);
 #pragma redundant
   note<<<1, 1>>>();
-  CHECK(outputs.empty() && last.variableCount == 2 && !last.canRedirect);
+  CHECK(outputs.empty() && last.kernel->writtenVariableCount == 2 &&
+        !last.canRedirect);
 }
 
 static void arguments() {
@@ -138,10 +149,12 @@ static void arguments() {
   CHECK(isOutput(1, d + 1, WholeAllocation, 8, Element::Double));
   CHECK(isOutput(2, n, WholeAllocation, 4, Element::Bits));
   const uint64_t sizes[] = {1, 16, 1, 24, 8};
-  CHECK(last.argumentCount == 5 &&
-        !std::memcmp(last.argumentSizes, sizes, sizeof sizes));
-  const PointerSlot slots[] = {{1, 8, 1}, {3, 8, 0}, {3, 16, 1}, {4, 0, 1}};
-  CHECK(last.slotCount == 4 && !std::memcmp(last.slots, slots, sizeof slots));
+  CHECK(last.kernel->argumentCount == 5 &&
+        !std::memcmp(last.kernel->argumentSizes, sizes, sizeof sizes));
+  const uint32_t slots[][3] = {{1, 8, 4}, {3, 8, 0}, {3, 16, 8}, {4, 0, 4}};
+  CHECK(last.kernel->slotCount == 4);
+  for (size_t i = 0; i < 4; ++i)
+    CHECK(!std::memcmp(&last.kernel->slots[i], slots[i], sizeof slots[i]));
 }
 
 template <class T> struct Buffer {
@@ -194,7 +207,7 @@ static void places(bool yes) {
   void (*kernel)(int *) = yes ? bump<int> : nullptr;
 #pragma redundant out(n)
   kernel<<<1, 1>>>(n);
-  CHECK(launches == 7 && std::string(last.name) == "bump<int>");
+  CHECK(launches == 7 && std::string(last.kernel->name) == "bump<int>");
 }
 
 int main(int argc, char **) {

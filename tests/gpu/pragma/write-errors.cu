@@ -29,7 +29,7 @@ __global__ void rows(float **rows) { *rows[threadIdx.x] = 1; }
 __global__ void callOut(float *a) { elsewhere(a); }
 __global__ void callPointer(void (*f)(float *), float *a) { f(a); }
 __global__ void assembly(float *a) {
-  asm volatile("st.global.f32 [%0], 0f00000000;" ::"l"(a));
+  asm volatile("multimem.st.global.f32 [%0], 0f00000000;" ::"l"(a));
 }
 __global__ void declared(float *);
 
@@ -94,13 +94,12 @@ void opaque(float *x, float **table, void (*kernel)(float *)) {
 #pragma redundant
   assembly<<<1, 1>>>(x);
 
-  // CHECK: :[[@LINE+1]]:1: error: {{.*}}it is defined in another file; add 'out(...)'
+  // The runtime infers these.
 #pragma redundant in(x)
   declared<<<1, 1>>>(x);
 #pragma redundant out(x)
   declared<<<1, 1>>>(x);
 
-  // CHECK: :[[@LINE+1]]:1: error: {{.*}}it is launched through a pointer; add 'out(...)'
 #pragma redundant
   kernel<<<1, 1>>>(x);
 #pragma redundant out(x)

@@ -139,6 +139,10 @@ void printSummary(raw_ostream &Out, const Results &Campaign) {
   if (any_of(Campaign.Kernels, [](auto &K) { return K.Outcomes.runs() > 0; }))
     Out << "\nSDC rate of a fault in any of these: "
         << describe(overallSDC(Campaign.Kernels, Exposure::Results)) << "\n";
+  if (any_of(Campaign.Kernels,
+             [](auto &K) { return K.OwnResults < K.Results; }))
+    Out << "That is for each fault in the program's own work, and includes the "
+           "faults in the guards' extra executions.\n";
   if (!Campaign.GuardKernels.empty())
     printKernels(Out, "the guard's own kernel", Campaign.GuardKernels);
 }

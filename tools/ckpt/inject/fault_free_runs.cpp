@@ -85,7 +85,10 @@ ProfiledKernel &FaultFreeRuns::kernelOf(const KernelRecord &Record) {
   Kernel.File = textOf(Record.privateTo);
   Kernel.BelongsToGuard =
       StringRef(Kernel.Symbol).starts_with(inject::GuardSymbolPrefix);
-  Kernel.IsGuardable = !Kernel.BelongsToGuard;
+  Kernel.Variation = textOf(Record.variation);
+  if (Record.tolerance > 0)
+    Kernel.Tolerance = Record.tolerance;
+  Kernel.IsGuardable = !Kernel.BelongsToGuard && Record.tolerance >= 0;
   return Kernel;
 }
 
@@ -197,6 +200,7 @@ Error FaultFreeRuns::count(Runner &R) {
   for (const KernelRecord &Record : Channel->kernels()) {
     ProfiledKernel &Kernel = kernelOf(Record);
     Kernel.Results = Record.results;
+    Kernel.OwnResults = Record.ownResults;
     Kernel.Executions = Record.launches;
   }
   return Error::success();

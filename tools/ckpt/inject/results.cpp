@@ -54,11 +54,15 @@ std::string Results::source() const {
 std::vector<double> exposures(ArrayRef<KernelResult> Kernels, Exposure By) {
   bool HasResults = all_of(Kernels, [](auto &K) { return bool(K.Results); });
   std::vector<double> Shares;
-  for (const KernelResult &K : Kernels)
+  double Total = 0;
+  for (const KernelResult &K : Kernels) {
     Shares.push_back(By == Exposure::Results && HasResults
                          ? double(K.Results.value_or(0))
                          : K.Seconds.value_or(0));
-  double Total = std::accumulate(Shares.begin(), Shares.end(), 0.0);
+    uint64_t All = K.Results.value_or(0);
+    Total +=
+        Shares.back() * (All ? double(K.OwnResults.value_or(All)) / All : 1);
+  }
   for (double &Share : Shares)
     Share = Total > 0 ? Share / Total : 1.0 / Shares.size();
   return Shares;

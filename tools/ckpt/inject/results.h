@@ -55,6 +55,12 @@ struct KernelResult {
   /// The results that the kernel computes, and its launches, in one fault-free
   /// run. Each execution under a guard counts.
   std::optional<uint64_t> Results, Executions;
+  /// The results that it would compute with no guard.
+  std::optional<uint64_t> OwnResults;
+  /// Why its results may differ with no fault, as words that follow "because
+  /// it", and the tolerance that allows for that, if one does.
+  std::string Variation;
+  std::optional<double> Tolerance;
   /// The kernel's time in one run: as it was built, and under each mode of
   /// guard.
   std::optional<double> Seconds, DmrSeconds, TmrSeconds;
@@ -83,12 +89,14 @@ struct Results {
 
 enum class Exposure { Results, Time };
 
-/// Returns each kernel's share of the faults that occur in a run. The shares
-/// are equal if the file does not say.
+/// Returns how many faults strike each kernel, for each one that would strike
+/// the program with no guards. A guard's extra executions draw faults of their
+/// own, so the sum may be over one. The shares are equal if the file does not
+/// say.
 std::vector<double> exposures(llvm::ArrayRef<KernelResult> Kernels,
                               Exposure By);
 
-/// The chance that a fault in any kernel ends in SDC.
+/// The SDCs for each fault that the program's own work draws.
 Estimate overallSDC(llvm::ArrayRef<KernelResult> Kernels, Exposure By);
 
 std::string formatSeed(uint64_t Seed);

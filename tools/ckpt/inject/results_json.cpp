@@ -53,6 +53,11 @@ static json::Value toJSON(const KernelResult &Kernel) {
     Fields["file"] = text(Kernel.File);
   Fields["unfired"] = Kernel.Outcomes.Counts[Unfired];
   Fields["results"] = Kernel.Results;
+  Fields["own_results"] = Kernel.OwnResults;
+  if (!Kernel.Variation.empty()) {
+    Fields["variation"] = text(Kernel.Variation);
+    Fields["tolerance"] = Kernel.Tolerance;
+  }
   Fields["executions"] = Kernel.Executions;
   Fields["seconds"] = Kernel.Seconds;
   Fields["seconds_estimated"] = Kernel.IsTimeEstimated;
@@ -193,6 +198,9 @@ static bool fromJSON(const json::Value &Value, KernelResult &Out,
   In.accept("symbol", Out.Symbol);
   In.accept("file", Out.File);
   In.accept("results", Out.Results);
+  In.accept("own_results", Out.OwnResults);
+  In.accept("variation", Out.Variation);
+  In.accept("tolerance", Out.Tolerance);
   In.accept("executions", Out.Executions);
   In.accept("seconds", Out.Seconds);
   In.accept("seconds_estimated", Out.IsTimeEstimated);

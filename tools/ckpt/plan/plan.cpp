@@ -117,6 +117,10 @@ static void warnOfGaps(const Results &Campaign, const TradeOff &Options) {
     if (Kernel.IsGuarded)
       warning() << "'" << Kernel.label()
                 << "' was guarded in the campaign, so the plan leaves it out\n";
+    else if (!Kernel.IsGuardable && !Kernel.Variation.empty())
+      warning() << "the plan leaves out '" << Kernel.label()
+                << "', whose results may differ with no fault, because it "
+                << Kernel.Variation << "\n";
     else if (!Kernel.IsGuardable)
       warning() << "a plan cannot guard '" << Kernel.label()
                 << "'; give its launches a pragma with 'out' or 'tolerance'\n";
@@ -136,6 +140,8 @@ static json::Value toPlan(const Results &Campaign, const TradeOff &Options,
       Entry["symbol"] = Kernel.Symbol;
     if (!Kernel.File.empty())
       Entry["file"] = Kernel.File;
+    if (Kernel.Tolerance)
+      Entry["tolerance"] = *Kernel.Tolerance;
     Kernels.push_back(std::move(Entry));
   }
   return json::Object{
@@ -152,8 +158,14 @@ static void print(raw_ostream &Out, const Results &Campaign,
                   const TradeOff &Options, const Choice &Chosen) {
   Out << formatv("Guard {0} of {1} kernels{2}\n", Chosen.Kernels.count(),
                  Campaign.Kernels.size(), Chosen.Kernels.any() ? ":" : ".");
-  for (unsigned Index : Chosen.Kernels.set_bits())
-    Out << "  " << Campaign.Kernels[Index].label() << "\n";
+  for (unsigned Index : Chosen.Kernels.set_bits()) {
+    const KernelResult &Kernel = Campaign.Kernels[Index];
+    Out << "  " << Kernel.label();
+    if (Kernel.Tolerance)
+      Out << formatv(", with a tolerance of {0:e0}, because it {1}",
+                     *Kernel.Tolerance, Kernel.Variation);
+    Out << "\n";
+  }
   Out << formatv("Predicted: {0} more time in kernels, and an SDC rate of {1} "
                  "in place of {2}.\nThe figures are from {3}.\n",
                  formatShare(Options.slowdown(Chosen)),

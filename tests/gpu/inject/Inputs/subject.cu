@@ -34,7 +34,9 @@ __global__ void endless(unsigned long long end, unsigned *data) {
   *data = value;
 }
 
-__global__ void chatty() { printf("a line for each execution\n"); }
+__global__ void chatty(unsigned *data) {
+  *data += printf("a line for each execution\n");
+}
 
 static int runsSoFar() {
   FILE *file = std::fopen("runs", "a");
@@ -61,7 +63,7 @@ int main(int argc, char **argv) {
   else
     fragile<<<1, Count>>>(data);
   if (mode == "chatty")
-    chatty<<<1, 1>>>();
+    chatty<<<1, 1>>>(data);
   // Once the fault-free runs are over, the kernel is no longer launched.
   if (mode != "fickle" || runsSoFar() < 14)
     idle<<<1, Count>>>(unseen);

@@ -51,8 +51,8 @@ static void check(Kernel *kernel, const char *name, char *memory, U *in,
   std::memcpy(launch.grid, &grid, sizeof grid);
   std::memcpy(launch.block, &block, sizeof block);
   launch.arguments = arguments;
-  Footprint footprint =
-      footprintOf(*findKernel(reinterpret_cast<void *>(kernel)), launch);
+  launch.kernel = findKernel(reinterpret_cast<void *>(kernel));
+  Footprint footprint = footprintOf(launch);
 
   std::memset(memory, 0, Size);
   CHECK(cudaLaunchKernel(kernel, grid, block, arguments) == cudaSuccess);

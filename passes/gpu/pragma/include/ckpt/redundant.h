@@ -1,8 +1,27 @@
-// What `#pragma redundant` expands to. The driver includes this in each CUDA
-// file, and nothing in it is for direct use. The markers have no definitions:
-// the ckpt-redundant pass reads their operands and removes them.
-#if defined(__CUDA__) && !defined(CKPT_REDUNDANT_H)
+// CKPT_REDUNDANT(clauses...) is `#pragma redundant clauses...`, but a compiler
+// that would ignore the pragma gives an error for it.
+//
+// The rest is what the pragma expands to, and is not for direct use. The driver
+// includes this in each CUDA file. The markers have no definitions: the
+// ckpt-redundant pass reads their operands and removes them.
+#ifndef CKPT_REDUNDANT_H
 #define CKPT_REDUNDANT_H
+
+#ifndef __CKPT_PRAGMA_REDUNDANT__
+
+#define CKPT_REDUNDANT(...)                                                    \
+  static_assert(false, "CKPT_REDUNDANT needs a CUDA file, and ckpt-nvcc or "   \
+                       "ckpt-c++: this launch would not be guarded");
+
+#elif defined(__CUDA__)
+
+#define __CKPT_PRAGMA(...) _Pragma(#__VA_ARGS__)
+#define CKPT_REDUNDANT(...) __CKPT_PRAGMA(redundant __VA_ARGS__)
+
+struct __half;
+struct __half2;
+struct __nv_bfloat16;
+struct __nv_bfloat162;
 
 namespace __ckpt {
 
@@ -21,6 +40,14 @@ template <class T> struct Element {
                               : __is_same(T, double) ? 2
                                                      : 0;
 };
+template <int Kind> struct ShortElement {
+  static constexpr long long size = 2;
+  static constexpr int kind = Kind;
+};
+template <> struct Element<__half> : ShortElement<3> {};
+template <> struct Element<__half2> : ShortElement<3> {};
+template <> struct Element<__nv_bfloat16> : ShortElement<4> {};
+template <> struct Element<__nv_bfloat162> : ShortElement<4> {};
 #ifdef __VECTOR_TYPES_H__
 template <> struct Element<float2> : Element<float> {};
 template <> struct Element<float3> : Element<float> {};
@@ -77,4 +104,5 @@ int redundant(int isTmr, const char *file, int line, long long retries,
                               static_cast<double>(tolerance), ##__VA_ARGS__))  \
   default:
 
+#endif
 #endif

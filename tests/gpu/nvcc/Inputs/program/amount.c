@@ -1,0 +1,1 @@
+int amount(void) { return 10; }
