@@ -1,7 +1,7 @@
 // What a footprint leaves out is watched, and what is overwritten is not
 // restored. A fault is planted by wrapping the launches that the guard makes.
 // REQUIRES: cuda
-// RUN: %cuda %s -Wl,--wrap=cudaLaunchKernel -o %t && %t
+// RUN: %cuda %s -Wl,--wrap=cudaLaunchKernelExC -o %t && %t
 // RUN: env CKPT_GPU_CHECK_INPUTS=0 %t none
 // RUN: env CKPT_GPU_CHECK_INPUTS=all %t all
 // RUN: env CKPT_GPU_CHECK_INPUTS=off not --crash %t none 2>&1 | FileCheck %s
@@ -23,16 +23,13 @@ static std::function<void(int)> beforeExecution;
 static int executions;
 static Status status;
 
-extern "C" cudaError_t __real_cudaLaunchKernel(const void *, dim3, dim3,
-                                               void **, size_t, cudaStream_t);
-extern "C" cudaError_t __wrap_cudaLaunchKernel(const void *kernel, dim3 grid,
-                                               dim3 block, void **arguments,
-                                               size_t shared,
-                                               cudaStream_t stream) {
+extern "C" decltype(cudaLaunchKernelExC) __real_cudaLaunchKernelExC;
+extern "C" cudaError_t __wrap_cudaLaunchKernelExC(const cudaLaunchConfig_t *how,
+                                                  const void *kernel,
+                                                  void **arguments) {
   if (kernel == reinterpret_cast<const void *>(copy))
     beforeExecution(++executions);
-  return __real_cudaLaunchKernel(kernel, grid, block, arguments, shared,
-                                 stream);
+  return __real_cudaLaunchKernelExC(how, kernel, arguments);
 }
 
 static Status run(unsigned *to, const unsigned *from, int step,

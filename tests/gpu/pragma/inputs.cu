@@ -5,11 +5,14 @@
 #include "../guard/Inputs/support.h"
 
 /// Stands for a corrupted address, which no compiler sees.
-__global__ void copy(unsigned *to, const unsigned *from, uintptr_t stray) {
+__global__ void copy(unsigned *to, const unsigned *from, double stray) {
   to[threadIdx.x] = from[threadIdx.x];
-  if (threadIdx.x == 0 && stray)
-    ++*reinterpret_cast<unsigned *>(stray);
+  if (threadIdx.x == 0)
+    ++*reinterpret_cast<unsigned *>(uintptr_t(stray));
 }
+
+/// Inference follows an address in an integer, but not in a double.
+static double hidden(const void *address) { return double(uintptr_t(address)); }
 
 static Status status = Status::ok;
 
@@ -24,24 +27,24 @@ int main() {
   int scalar = 0, *onHost = &scalar;
 
 #pragma redundant out(to)
-  copy<<<1, 32>>>(to, from, uintptr_t(from + 5));
+  copy<<<1, 32>>>(to, from, hidden(from + 5));
   CHECK(was(Status::input_damaged) && a.read() == after(1));
 
 #pragma redundant out(to) in(scalar, onHost)
-  copy<<<1, 32>>>(to, from, uintptr_t(other));
+  copy<<<1, 32>>>(to, from, hidden(other));
   CHECK(was(Status::ok));
 #pragma redundant out(to) in(other)
-  copy<<<1, 32>>>(to, from, uintptr_t(other));
+  copy<<<1, 32>>>(to, from, hidden(other));
   CHECK(was(Status::input_damaged));
 
   // The rest of an allocation that has a section belongs to others.
 #pragma redundant out(to) in(from[0 : 32])
-  copy<<<1, 32>>>(to, from, uintptr_t(from + 31));
+  copy<<<1, 32>>>(to, from, hidden(from + 31));
   CHECK(was(Status::input_damaged));
 #pragma redundant out(to) in(from[0 : 32])
-  copy<<<1, 32>>>(to, from, uintptr_t(from + 32));
+  copy<<<1, 32>>>(to, from, hidden(from + 32));
   CHECK(was(Status::ok));
 #pragma redundant out(to[0 : 32])
-  copy<<<1, 32>>>(to, from, uintptr_t(to + 32));
+  copy<<<1, 32>>>(to, from, hidden(to + 32));
   CHECK(was(Status::ok));
 }

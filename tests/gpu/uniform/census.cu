@@ -36,4 +36,5 @@ int main(int argc, char **) {
   gather<<<2, 64>>>(to, zeros, zeros, 1);
   if (argc > 1)
     race<<<1, 32>>>(zeros);
+  return cudaDeviceSynchronize();
 }
