@@ -16,7 +16,7 @@ constexpr uintptr_t Granularity = 2 << 20;
 /// A search for mappings gives up after this many addresses.
 constexpr size_t MaxProbes = 4096;
 
-thread_local AllocationCache *cache;
+thread_local AllocationCache *openCache;
 
 /// Returns an empty span if the driver knows no mapping there.
 Span mappingAt(uintptr_t address) {
@@ -91,20 +91,20 @@ std::optional<Allocation> ask(uintptr_t address) {
 } // namespace
 
 AllocationCache::AllocationCache() {
-  assert(!cache && "the caches of two guards would nest");
-  cache = this;
+  assert(!openCache && "the caches of two guards would nest");
+  openCache = this;
 }
 
-AllocationCache::~AllocationCache() { cache = nullptr; }
+AllocationCache::~AllocationCache() { openCache = nullptr; }
 
 std::optional<Allocation> allocationOf(const void *pointer) {
-  for (size_t i = 0; cache && i < cache->known.size(); ++i)
-    if (cache->known[i].span.holds(pointer))
-      return cache->known[i];
+  for (size_t i = 0; openCache && i < openCache->known.size(); ++i)
+    if (openCache->known[i].span.holds(pointer))
+      return openCache->known[i];
   std::optional<Allocation> found =
       pointer ? ask(uintptr_t(pointer)) : std::nullopt;
-  if (found && cache)
-    cache->known.push_back(*found);
+  if (found && openCache)
+    openCache->known.push_back(*found);
   return found;
 }
 

@@ -21,15 +21,16 @@ inline void *findInDriver(const char *name) {
 }
 
 struct Driver {
-#define CKPT_FIND(field, name)                                                 \
-  decltype(&(name)) field =                                                    \
-      reinterpret_cast<decltype(&(name))>(findInDriver(#name))
-  CKPT_FIND(getContextId, cuCtxGetId);
-  CKPT_FIND(getContextState, cuDevicePrimaryCtxGetState);
-  CKPT_FIND(getAttributes, cuPointerGetAttributes);
-  CKPT_FIND(getMapping, cuMemGetAddressRange);
-  CKPT_FIND(retainHandle, cuMemRetainAllocationHandle);
-  CKPT_FIND(releaseHandle, cuMemRelease);
+#define CKPT_FIND(name) reinterpret_cast<decltype(&(name))>(findInDriver(#name))
+  decltype(&cuCtxGetId) getContextId = CKPT_FIND(cuCtxGetId);
+  decltype(&cuDevicePrimaryCtxGetState) getContextState =
+      CKPT_FIND(cuDevicePrimaryCtxGetState);
+  decltype(&cuPointerGetAttributes) getAttributes =
+      CKPT_FIND(cuPointerGetAttributes);
+  decltype(&cuMemGetAddressRange) getMapping = CKPT_FIND(cuMemGetAddressRange);
+  decltype(&cuMemRetainAllocationHandle) retainHandle =
+      CKPT_FIND(cuMemRetainAllocationHandle);
+  decltype(&cuMemRelease) releaseHandle = CKPT_FIND(cuMemRelease);
 #undef CKPT_FIND
 };
 

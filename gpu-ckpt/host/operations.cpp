@@ -61,7 +61,7 @@ struct Queue {
     if (isBusy || ready.empty())
       return false;
     auto chosen = ready[randomBelow(ready.size())];
-    Ticket operation = *chosen;
+    Ticket operation = std::move(*chosen);
     waiting.erase(chosen);
     isBusy = true;
     lock.unlock();

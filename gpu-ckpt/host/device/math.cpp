@@ -77,9 +77,11 @@ SINCOSPI(sincospi, double) SINCOSPI(sincospif, float)
 
 /// Returns the x from -28 to 28 for which \p decreasing gives \p y.
 template <class F> static double solve(F decreasing, double y) {
-  double low = -28, high = 28;
-  for (double x = 0; low < x && x < high; x = (low + high) / 2)
+  double low = -28, high = 28, x = 0;
+  while (low < x && x < high) {
     (decreasing(x) > y ? low : high) = x;
+    x = (low + high) / 2;
+  }
   return high;
 }
 static double inverseErfc(double y) {
@@ -88,7 +90,7 @@ static double inverseErfc(double y) {
 REAL1(erfcinv, inverseErfc(x))
 REAL1(erfinv, std::fabs(x) < 0.5 ? solve([](double t) { return -erf(t); }, -x) : inverseErfc(1.0 - x))
 REAL1(normcdfinv, -M_SQRT2 * inverseErfc(2.0 * x))
-BINARY(rhypot, double, 1 / hypot(x, y)) BINARY(rhypotf, float, 1 / hypot(x, y))
+BINARY(rhypot, double, 1 / hypot(x, y)) BINARY(rhypotf, float, 1 / hypotf(x, y))
 #define NORM(suffix, T)                                                        \
   LIBDEVICE(T, norm3d##suffix)(T x, T y, T z) { return std::hypot(x, y, z); }  \
   LIBDEVICE(T, rnorm3d##suffix)(T x, T y, T z) { return 1 / std::hypot(x, y, z); } \

@@ -142,7 +142,8 @@ PTX(Word, mbarrier_init)(Barrier *barrier, Word count) {
 
 PTX(Word, mbarrier_arrive)(Barrier *barrier, Word count) {
   Word phase = barrier->phase;
-  if ((barrier->pending -= count) == 0)
+  barrier->pending -= count;
+  if (barrier->pending == 0)
     *barrier = {barrier->expected, uint32_t(!phase), barrier->expected};
   return phase;
 }

@@ -152,9 +152,11 @@ template <Shuffle Mode, class T>
 NVVM(uint32_t, fns)(uint32_t mask, uint32_t base, int offset) {
   if (offset == 0)
     return mask >> base & 1 ? base : ~0U;
-  for (int step = offset < 0 ? -1 : 1; base < WarpSize; base += step)
-    if (mask >> base & 1 && (offset -= step) == 0)
+  for (int step = offset < 0 ? -1 : 1; base < WarpSize; base += step) {
+    offset -= mask >> base & 1 ? step : 0;
+    if (offset == 0)
       return base;
+  }
   return ~0U;
 }
 

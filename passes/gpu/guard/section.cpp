@@ -17,9 +17,12 @@ public:
 
   Expected<Section> run() {
     // The last subscript is the section, if it has a colon.
-    size_t Colon = Rest.find(':'), Open = Colon;
-    for (int Depth = 1; Open != StringRef::npos && Depth && Open--;)
-      Depth += (Rest[Open] == ']') - (Rest[Open] == '[');
+    size_t Open = Rest.find(':');
+    for (int Depth = 1; Open != StringRef::npos && Depth;) {
+      --Open;
+      if (Open != StringRef::npos)
+        Depth += (Rest[Open] == ']') - (Rest[Open] == '[');
+    }
     StringRef Name = Rest.take_front(Open).trim();
     Rest = Rest.substr(Open);
     std::optional<Field> Base = findField(Kernel, Name);

@@ -92,8 +92,9 @@ void Lifter::translate(const Statement &S) {
     SetInsertPoint(Next);
   };
   auto NewBlock = [&] { return BasicBlock::Create(Context, "", &F); };
-  BasicBlock *After = S.Guard ? NewBlock() : nullptr;
-  if (After) {
+  BasicBlock *After = nullptr;
+  if (S.Guard) {
+    After = NewBlock();
     BasicBlock *Taken = NewBlock();
     CreateCondBr(read(*S.Guard, getInt1Ty()), Taken, After);
     SetInsertPoint(Taken);

@@ -248,7 +248,8 @@ int main(int argc, char **argv) try {
       return std::fputs(Help, stdout) < 0;
     // Build systems know the command line by nvcc's own words.
     if (isOneOf(word, {"-V", "--version"}))
-      std::cout << "ckpt-nvcc " CKPT_VERSION ", in the place of" << std::endl;
+      std::cout << "ckpt-nvcc " CKPT_VERSION ", in the place of\n"
+                << std::flush;
     if (isOneOf(word, {"-V", "--version", "--list-gpu-code", "-code-ls",
                        "--list-gpu-arch", "-arch-ls"}))
       return run({CKPT_NVCC, word});
