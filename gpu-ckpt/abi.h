@@ -71,6 +71,8 @@ struct Launch {
   uint32_t infersOutputs;
   /// Not zero if the clauses let replicas run on copies of the outputs.
   uint32_t canRedirect;
+  /// The fraction of the work to check.
+  double sample;
 };
 
 /// What a pragma leaves in __ckpt_gpu_pending for the next launch to take.
@@ -139,7 +141,46 @@ struct Access {
   uint16_t bytes;
 };
 
-constexpr uint64_t KernelVersion = 2;
+/// An instruction that writes global memory, for a bound on a kernel's log.
+struct Store {
+  static constexpr unsigned MaxLoops = 4;
+  /// The Op::Counter node of each loop around it, and zeros after those.
+  uint16_t counters[MaxLoops];
+  uint16_t given;
+  /// The most words that it adds to a thread's log each time.
+  uint16_t words;
+};
+
+/// The pointer `offset` bytes into an argument, or other memory.
+struct Source {
+  enum : uint32_t { Variables = ~0U, Unknown = ~1U };
+  uint32_t argument, offset;
+};
+
+/// If what a launch writes through the one overlaps what it reads through the
+/// other, it may read its own writes.
+struct Hazard {
+  Source written, read;
+};
+
+/// A kernel's logging clone. See guard/log/abi.h.
+struct Log {
+  enum Trait : uint64_t {
+    /// Its threads work together, so a store may show another lane's fault.
+    Cooperates = 1,
+    HasAtomics = 2,
+    AddsFloats = 4,
+  };
+  /// Its handle, or null if there is none.
+  const void *clone;
+  uint64_t traits;
+  const Store *stores;
+  uint64_t storeCount;
+  const Hazard *hazards;
+  uint64_t hazardCount;
+};
+
+constexpr uint64_t KernelVersion = 3;
 
 /// Each executable and library may have a CUDA runtime of its own, which alone
 /// knows its kernels and variables. These are that runtime's functions.
@@ -149,6 +190,9 @@ struct Runtime {
                 void **arguments);
   int (*getSymbolAddress)(void **address, const void *handle);
   int (*getSymbolSize)(size_t *size, const void *handle);
+  /// cudaFuncGetAttributes and cudaFuncSetAttribute.
+  int (*getAttributes)(void *attributes, const void *handle);
+  int (*setAttribute)(const void *handle, int attribute, int value);
 };
 
 /// What the compiler knows of a kernel.
@@ -192,6 +236,8 @@ struct Kernel {
   /// Handles of the __device__ and __constant__ variables that it reads.
   const void *const *variables;
   uint64_t variableCount;
+
+  Log log;
 };
 
 } // namespace ckpt::gpu::abi

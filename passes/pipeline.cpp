@@ -110,6 +110,7 @@ static void addBeforeCompileVectorizer(FunctionPassManager &FPM) {
 static void addAtCompileEnd(ModulePassManager &MPM) {
 #if CKPT_HAS_GPU_PASSES
   addFunctionPass(MPM, HostUnmaskPass());
+  MPM.addPass(LogClonesPass());
   // Faults strike the instructions that optimisation has left.
   MPM.addPass(InjectFaultsPass());
 #endif

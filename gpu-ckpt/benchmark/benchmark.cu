@@ -118,16 +118,19 @@ double timeCapturedGuard(const Workload &work) {
   return time;
 }
 
-/// The pragma infers the outputs, and has its default checks of the inputs.
-double timePragma([[maybe_unused]] const Workload &work) {
+/// The pragma infers the outputs. `guard` is "log", or "copy", which has its
+/// default checks of the inputs.
+double timePragma([[maybe_unused]] const Workload &work, const char *guard,
+                  [[maybe_unused]] double fraction = 1) {
+  setenv("CKPT_GPU_GUARD", guard, 1);
 #ifdef __CKPT_PRAGMA_REDUNDANT__
   return medianMilliseconds([&] {
     if (work.kernel) {
-#pragma redundant
+#pragma redundant sample(fraction)
       work.kernel<<<work.blocks, BlockSize>>>(work.data(), work.x(),
                                               work.count);
     } else {
-#pragma redundant
+#pragma redundant sample(fraction)
       churn<<<work.blocks, BlockSize>>>(work.data(), work.count, work.rounds);
     }
   });
@@ -145,10 +148,12 @@ double timePaper(const Workload &work) {
 void compareSchemes(const Workload &work) {
   double base = work.unguarded();
   std::printf("| %s | %u | %.3f |", work.name, work.count, base);
-  for (double time : {timePragma(work), timeGuard(work, Mode::dmr, false),
-                      timeGuard(work, Mode::dmr, true), timeCapturedGuard(work),
-                      timeGuard(work, Mode::tmr, false),
-                      timeGuard(work, Mode::tmr, true), timePaper(work)})
+  for (double time :
+       {timePragma(work, "log"), timePragma(work, "log", 0.05),
+        timePragma(work, "copy"), timeGuard(work, Mode::dmr, false),
+        timeGuard(work, Mode::dmr, true), timeCapturedGuard(work),
+        timeGuard(work, Mode::tmr, false), timeGuard(work, Mode::tmr, true),
+        timePaper(work)})
     std::printf(" %.2f |", time / base);
   std::puts("");
   std::fflush(stdout);
@@ -238,11 +243,12 @@ int main(int argc, char **argv) {
   if (argc > 2 || (end && *end) || mebibytes < 1 || mebibytes > 1 << 20)
     fail("usage: benchmark [MEBIBYTES]");
 
-  std::puts("\nTime as a multiple of the unguarded kernel's:\n\n"
-            "| Kernel | Floats | Unguarded ms | Pragma | dmr | dmr overlapped "
-            "| dmr captured "
-            "| tmr | tmr overlapped | Paper "
-            "|\n|---|---|---|---|---|---|---|---|---|---|");
+  std::puts(
+      "\nTime as a multiple of the unguarded kernel's:\n\n"
+      "| Kernel | Floats | Unguarded ms | Pragma, log | Log, sample(0.05) "
+      "| Pragma, copies | dmr | dmr overlapped | dmr captured | tmr "
+      "| tmr overlapped | Paper |\n"
+      "|---|---|---|---|---|---|---|---|---|---|---|---|");
   for (auto [count, milliseconds] : computing)
     compareComputing(count, milliseconds);
   for (unsigned count : counts) {

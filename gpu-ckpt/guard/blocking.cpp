@@ -11,67 +11,61 @@ namespace ckpt::gpu::detail {
 namespace {
 
 /// Runs a step that executes the body, and waits for what it found.
-Progress take(void (Replicas::*step)(Stream), Replicas &replicas,
-              Stream stream) {
-  replicas.recordInputs(stream);
-  (replicas.*step)(stream);
-  replicas.verifyInputs(stream);
-  // A copy to memory that is not pinned may wait for other streams too.
-  Mailbox progress = takeMailbox();
-  check(cudaMemcpyAsync(progress.get(), replicas.progress(), sizeof(Progress),
-                        cudaMemcpyDeviceToHost, stream),
-        "finish the guarded work");
-  check(cudaStreamSynchronize(stream), "finish the guarded work");
-  return *progress;
+Progress take(void (Scheme::*step)(Stream), Scheme &scheme, Stream stream) {
+  scheme.recordInputs(stream);
+  (scheme.*step)(stream);
+  scheme.verifyInputs(stream);
+  return scheme.fetchProgress(stream);
 }
 
 /// Runs, votes and rolls back until a vote has a majority or the retries run
 /// out. Returns whether there was a majority.
-bool attemptUntilSettled(Replicas &replicas, const Options &options,
+bool attemptUntilSettled(Scheme &scheme, const Options &options,
                          Progress &progress, Report &report) {
   Stream stream = options.stream;
-  replicas.backUp(stream);
+  scheme.begin(stream);
   do {
-    progress = take(&Replicas::runAndCompare, replicas, stream);
+    progress = take(&Scheme::runAndCompare, scheme, stream);
     const Tally &tally = progress.attempt;
-    if (tally.differs && !progress.damage) {
-      progress = take(&Replicas::vote, replicas, stream);
-      if (losesBackup(progress, options.overlap))
-        throw damagedBackup();
-    }
+    bool votes = tally.differs && !progress.damage;
+    if (votes)
+      progress = take(&Scheme::vote, scheme, stream);
+    if ((votes || !tally.differs) && losesBackup(progress, options.overlap))
+      throw damagedBackup();
     if (progress.damage)
       throw damagedInput();
-    announceFault(options.name, tally);
+    if (progress.isLogTooSmall)
+      throw LogTooSmall();
+    if (!tally.isVoid)
+      announceFault(options.name, currentDevice(), tally);
     if (!tally.undecided) {
       report.corrected = tally.outvoted;
       return true;
     }
-    replicas.rollBack(stream);
-    check(cudaMemsetAsync(&replicas.progress()->attempt, 0, sizeof(Tally),
-                          stream),
-          "clear the tally");
-  } while (++report.rollbacks <= uint64_t(options.max_retries));
+    scheme.rollBack(stream);
+    check(
+        cudaMemsetAsync(&scheme.progress()->attempt, 0, sizeof(Tally), stream),
+        "clear the tally");
+    report.rollbacks += !tally.isVoid;
+  } while (report.rollbacks <= uint64_t(options.max_retries));
   check(cudaStreamSynchronize(stream), "restore the outputs");
   return false;
 }
 
 } // namespace
 
-void runBlocking(const Extents &extents, const Work &work,
-                 const Options &options, Report &report) {
-  Replicas replicas(extents, work, options);
+void runBlocking(Scheme &scheme, const Options &options, Report &report) {
   Progress progress = {};
   auto addToTotals = [&] {
-    report.executions = replicas.executions();
-    count(report, replicas.outputBytes() - progress.packedBytes);
+    report.executions = scheme.executions();
+    count(report, backupBytes(scheme.outputBytes(), progress));
   };
   try {
-    giveVerdict(report,
-                attemptUntilSettled(replicas, options, progress, report));
+    giveVerdict(report, attemptUntilSettled(scheme, options, progress, report));
   } catch (...) {
     addToTotals();
     try {
-      replicas.abandon(options.stream);
+      scheme.abandon(options.stream);
     } catch (Error &error) {
       error.status = Status::device_lost;
       throw;
@@ -94,7 +88,8 @@ Report run(const std::vector<Output> &outputs, const std::vector<Input> &inputs,
                   "guard waits for its vote, which a capturing stream cannot "
                   "give; use guard_async");
     checkOptions(options, work);
-    runBlocking(extentsOf(outputs, inputs, options), work, options, report);
+    Replicas replicas(extentsOf(outputs, inputs, options), work, options);
+    runBlocking(replicas, options, report);
   } catch (const Error &error) {
     error.describeIn(report);
   }

@@ -2,14 +2,13 @@
 #ifndef CKPT_GPU_GUARD_BLOCKING_H
 #define CKPT_GPU_GUARD_BLOCKING_H
 
-#include "extents.h"
+#include "scheme.h"
 
 namespace ckpt::gpu::detail {
 
 /// Runs the guard to its end. The arguments must have been checked. It fills in
 /// `report` even if it throws.
-void runBlocking(const Extents &extents, const Work &work,
-                 const Options &options, Report &report);
+void runBlocking(Scheme &scheme, const Options &options, Report &report);
 
 } // namespace ckpt::gpu::detail
 

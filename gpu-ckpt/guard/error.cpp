@@ -58,6 +58,17 @@ void check(cudaError_t result, const char *action, Status otherwise) {
   throw Error(status, message, result);
 }
 
+LogTooSmall::LogTooSmall()
+    : Error(Status::out_of_memory,
+            "the kernel has outgrown its log, so the outputs were rolled back; "
+            "set CKPT_GPU_GUARD=copy") {}
+
+int currentDevice() {
+  int device = 0;
+  check(cudaGetDevice(&device), "find the device");
+  return device;
+}
+
 Error damagedInput() {
   return {Status::input_damaged,
           "memory that the kernel must not write changed while it ran, so the "

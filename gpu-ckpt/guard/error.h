@@ -25,6 +25,14 @@ struct Error : std::runtime_error {
 void check(cudaError_t result, const char *action,
            Status otherwise = Status::cuda_error);
 
+/// Each execution has outgrown its log: the device's code stores more often
+/// than the code that the compiler analysed. The outputs are restored.
+struct LogTooSmall : Error {
+  LogTooSmall();
+};
+
+int currentDevice();
+
 Error damagedInput();
 Error damagedBackup();
 

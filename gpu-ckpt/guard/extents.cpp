@@ -143,8 +143,7 @@ void watchAllSeen(Extents &extents, Stream stream) {
     return;
   static std::mutex mutex;
   static auto *seen = new std::map<int, std::set<uintptr_t>>;
-  int device = 0;
-  check(cudaGetDevice(&device), "find the device");
+  int device = currentDevice();
   std::lock_guard lock(mutex);
   std::set<uintptr_t> &starts = (*seen)[device];
   append(extents.watched, spansOf(extents.outputs));
@@ -207,8 +206,8 @@ Extents extentsOf(const std::vector<Output> &outputs,
 }
 
 Extents extentsOf(const abi::Launch &launch, const Options &options) {
-  Footprint footprint = footprintOf(launch);
   Extents extents;
+  const Footprint &footprint = extents.footprint = footprintOf(launch);
   extents.outputs = outputsOf(launch, footprint, options);
   Spans variables = variablesReadBy(launch), foreign = foreignSpans(footprint);
   extents.hasDoubtfulPointer = !foreign.empty() ||

@@ -2,8 +2,7 @@
 #ifndef CKPT_GPU_GUARD_EXTENTS_H
 #define CKPT_GPU_GUARD_EXTENTS_H
 
-#include "../abi.h"
-#include "spans.h"
+#include "footprint.h"
 
 #include <ckpt/gpu.hpp>
 
@@ -21,6 +20,8 @@ struct Extents {
   bool hasRows = false;
   /// Whether a pointer argument may serve for an allocation that it is not in.
   bool hasDoubtfulPointer = false;
+  /// This is empty unless the work is one launch.
+  Footprint footprint;
 };
 
 /// What CKPT_GPU_CHECK_INPUTS asks for.

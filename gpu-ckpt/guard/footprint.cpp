@@ -75,10 +75,11 @@ Span spanOf(Interval bytes) {
   return {uintptr_t(bytes.low), uintptr_t(bytes.high + 1)};
 }
 
-/// Adds the bytes that `access` may touch to `reached`. Returns false if they
+/// Adds the bytes that `access` may touch to `reach`. Returns false if they
 /// may be anywhere.
 bool evaluate(const abi::Access &access, const char *pointer,
-              Evaluator evaluator, Spans &reached, Footprint &footprint) {
+              Evaluator evaluator, Footprint::Reach &reach,
+              Footprint &footprint) {
   if (!evaluator.assume(access.given))
     return true;
   if (access.kind != abi::Access::Read)
@@ -93,7 +94,8 @@ bool evaluate(const abi::Access &access, const char *pointer,
   if (hull.low < 0 || hull.high > INT64_MAX)
     return false;
   for (Interval row : rowsOf(system, address, access.bytes))
-    reached.push_back(spanOf(row));
+    reach.spans.push_back(spanOf(row));
+  reach.hulls.emplace_back(pointer, spanOf(hull));
   if (!spanOf(hull).holds(pointer))
     footprint.offsets.push_back({pointer, spanOf(hull)});
   if (access.kind == abi::Access::MustWrite && evaluator.isComplete())
@@ -140,8 +142,8 @@ Footprint footprintOf(const abi::Launch &launch) {
     if (!pointer || std::find(lost.begin(), lost.end(), pointer) != lost.end())
       continue;
     try {
-      if (!evaluate(access, pointer, Evaluator(kernel.nodes, launch),
-                    reach.spans, footprint))
+      if (!evaluate(access, pointer, Evaluator(kernel.nodes, launch), reach,
+                    footprint))
         lost.push_back(pointer);
     } catch (const TooComplex &) {
       lost.push_back(pointer);

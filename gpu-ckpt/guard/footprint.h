@@ -14,6 +14,8 @@ struct Footprint {
     Spans spans;
     /// Pointers through which anything in their allocations may be reached.
     std::vector<const void *> anywhereFrom;
+    /// For each other access, its pointer and all between its ends.
+    std::vector<std::pair<const void *, Span>> hulls;
   } reads, writes;
   /// The pointers through which it may write.
   std::vector<const void *> writers;

@@ -16,9 +16,10 @@ using Share = std::shared_ptr<Outcome>;
 /// A graph that lacks the guard's work must not be launched. So after a failure
 /// this waits for the capturing stream, which invalidates the capture as a bad
 /// launch would.
-void appendToUsersCapture(Replicas &replicas, const Options &options) {
+template <class Steps>
+void appendToUsersCapture(Steps &steps, const Options &options) {
   try {
-    appendToCapture(replicas, options);
+    appendToCapture(steps, options);
   } catch (...) {
     succeeded(cudaStreamSynchronize(options.stream));
     throw;
@@ -51,17 +52,19 @@ void publish(Outcome &outcome) {
     damagedBackup().describeIn(report);
   } else if (progress.damage) {
     damagedInput().describeIn(report);
+  } else if (progress.isLogTooSmall && !progress.ok) {
+    LogTooSmall().describeIn(report);
   } else {
     report.corrected = progress.corrected;
     giveVerdict(report, progress.ok);
   }
-  count(report, outcome.outputBytes - progress.packedBytes);
+  count(report, backupBytes(outcome.outputBytes, progress));
   {
     std::lock_guard lock(outcome.mutex);
     report.earlier_error = outcome.report.earlier_error;
     outcome.report = report;
   }
-  announceFault(outcome.name.c_str(), progress.total);
+  announceFault(outcome.name.c_str(), outcome.device, progress.total);
   if (!report.ok && outcome.onFailure)
     outcome.onFailure(report);
 }
@@ -93,28 +96,19 @@ Share *shareWithGraph(Stream stream, const Share &outcome) {
   return owned;
 }
 
-} // namespace
+void describe(Outcome &outcome, const Scheme &scheme, const Options &options) {
+  outcome.name = options.name ? options.name : "";
+  outcome.device = currentDevice();
+  outcome.outputBytes = scheme.outputBytes();
+  outcome.mailbox = takeMailbox();
+  *outcome.mailbox = {};
+}
 
-void enqueueGraph(const Extents &extents, const Work &work,
-                  const Options &options, const Share &outcome) {
-  RelaxedCapture relaxed;
-  Stream stream = options.stream;
-  bool isEmpty = bytesIn(spansOf(extents.outputs)) == 0;
-  Work strict = isEmpty ? work : insistingOnCapture(work);
-  Replicas replicas(extents, strict, options);
-  outcome->name = options.name ? options.name : "";
-  outcome->outputBytes = replicas.outputBytes();
-  outcome->mailbox = takeMailbox();
-
-  bool captured = isCapturing(stream);
-  if (captured)
-    appendToUsersCapture(replicas, options);
-  else
-    launchAsGraph(replicas, options);
-  check(cudaMemcpyAsync(outcome->mailbox.get(), replicas.progress(),
+void enqueueReport(const Scheme &scheme, Stream stream, const Share &outcome) {
+  check(cudaMemcpyAsync(outcome->mailbox.get(), scheme.progress(),
                         sizeof(Progress), cudaMemcpyDeviceToHost, stream),
         "fetch the report");
-  if (captured) {
+  if (isCapturing(stream)) {
     Frontier frontier(stream);
     check(cudaLaunchHostFunc(stream, publishShare,
                              shareWithGraph(stream, outcome)),
@@ -122,10 +116,34 @@ void enqueueGraph(const Extents &extents, const Work &work,
     return frontier.restore(stream);
   }
   outcome->runsOnce = true;
-  Stream aside = replicas.kit().stream(Kit::Reporting);
-  replicas.kit().order(stream, aside);
+  Stream aside = scheme.kit().stream(Kit::Reporting);
+  scheme.kit().order(stream, aside);
   check(cudaLaunchHostFunc(aside, publishAndDrop, new Share(outcome)),
         "enqueue the report");
+}
+
+} // namespace
+
+void enqueueGraph(const Extents &extents, const Work &work,
+                  const Options &options, const Share &outcome) {
+  RelaxedCapture relaxed;
+  bool isEmpty = bytesIn(spansOf(extents.outputs)) == 0;
+  Work strict = isEmpty ? work : insistingOnCapture(work);
+  Replicas replicas(extents, strict, options);
+  describe(*outcome, replicas, options);
+  if (isCapturing(options.stream))
+    appendToUsersCapture(replicas, options);
+  else
+    launchAsGraph(replicas, options);
+  enqueueReport(replicas, options.stream, outcome);
+}
+
+void enqueueGraph(Logged &logged, const Options &options,
+                  const Share &outcome) {
+  describe(*outcome, logged, options);
+  logged.prepareForGraph(outcome->mailbox.get());
+  appendToUsersCapture(logged, options);
+  enqueueReport(logged, options.stream, outcome);
 }
 
 Pending enqueue(const std::vector<Output> &outputs,

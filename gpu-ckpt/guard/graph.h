@@ -4,8 +4,7 @@
 #ifndef CKPT_GPU_GUARD_GRAPH_H
 #define CKPT_GPU_GUARD_GRAPH_H
 
-#include "extents.h"
-#include "resources.h"
+#include "log/logged.h"
 
 #include <mutex>
 
@@ -16,6 +15,7 @@ namespace ckpt::gpu::detail {
 struct Outcome {
   Stream stream = nullptr;
   std::string name;
+  int device = 0;
   size_t outputBytes = 0;
   Mailbox mailbox;
   std::function<void(const Report &)> onFailure;
@@ -33,6 +33,10 @@ struct Outcome {
 /// it throws, the outputs are not touched.
 void enqueueGraph(const Extents &extents, const Work &work,
                   const Options &options,
+                  const std::shared_ptr<Outcome> &outcome);
+
+/// Does the same for a logged launch, whose stream must be capturing.
+void enqueueGraph(Logged &logged, const Options &options,
                   const std::shared_ptr<Outcome> &outcome);
 
 } // namespace ckpt::gpu::detail

@@ -4,7 +4,7 @@
 
 #include "kernels.h"
 
-#include "error.h"
+#include "launching.cuh"
 #include "packing.cuh"
 
 #include <algorithm>
@@ -117,12 +117,6 @@ __device__ Word sumOf(const Tile &tile, const Held &held, Place place) {
     sum += mix(at<char>(tile.piece, place, i), tile.piece.data + i);
   });
   return sum;
-}
-
-__device__ void addLanesTo(Word *total, Word part) {
-  Word sum = sumOverLanes(part);
-  if (lane() == 0 && sum != 0)
-    atomicAdd(total, sum);
 }
 
 __device__ bool isWanted(const Tile &tile, const Move &move) {
@@ -266,6 +260,12 @@ __global__ void endAttempt(const Decision decision) {
   Tally attempt = progress->attempt, &total = progress->total;
   progress->attempt = {};
   progress->executions += isTmr || attempt.differs ? 3 : 2;
+  ++progress->turn;
+  if (attempt.isVoid)
+    return cudaGraphSetConditional(again, !progress->isBackupLost);
+  total.blame.lanes |= attempt.blame.lanes;
+  total.blame.multiprocessorOnes |= attempt.blame.multiprocessorOnes;
+  total.blame.multiprocessorZeros |= attempt.blame.multiprocessorZeros;
   total.outvoted += attempt.outvoted;
   total.undecided += attempt.undecided;
   if (attempt.notAddress > total.notAddress)
@@ -280,17 +280,6 @@ __global__ void endAttempt(const Decision decision) {
 }
 
 namespace {
-
-/// Launches `kernel`. Unlike <<<>>>, it reports its own failure without reading
-/// the program's last error.
-template <class... Parameters>
-void launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
-            Stream stream, Parameters... arguments) {
-  void *pointers[] = {&arguments...};
-  check(cudaLaunchKernel(reinterpret_cast<const void *>(kernel), blocks,
-                         threads, pointers, 0, stream),
-        "launch the guard's own kernel");
-}
 
 size_t elementsOf(const Piece &piece) {
   return piece.bytes / piece.elementSize;

@@ -12,6 +12,13 @@ namespace ckpt::gpu::detail {
 using Place = char *;
 constexpr Place InPlace = nullptr;
 
+/// The units that ran outvoted work.
+struct Blame {
+  unsigned lanes;
+  /// The bits that are set, and those that are clear, in any of their numbers.
+  unsigned multiprocessorOnes, multiprocessorZeros;
+};
+
 /// What one attempt found. It is in device memory, and starts as zeros.
 struct Tally {
   unsigned long long differs;
@@ -21,6 +28,10 @@ struct Tally {
   unsigned long long notAddress;
   /// The backup's checksum, which is taken again after a difference.
   unsigned long long backupSum;
+  /// The attempt does not count, because it was kept from stores that the
+  /// kernel means to make.
+  unsigned isVoid;
+  Blame blame;
 };
 
 /// The state of a guard. The counts are kept here if the device decides on
@@ -33,6 +44,14 @@ struct Progress {
   unsigned long long backupSum, isBackupLost;
   /// How many bytes of the outputs the backup saved by packing.
   unsigned long long packedBytes;
+
+  // The rest is for a log. See log/logged.h.
+  unsigned long long loggedBytes;
+  /// The low half is zero unless a log that was undone did not match its seal.
+  unsigned long long logImbalance;
+  unsigned long long isOpen, isLogTooSmall;
+  /// How many attempts the runs of a graph have made.
+  unsigned long long turn;
 };
 
 /// Whether an attempt that voted has used a damaged backup. Overlapped
@@ -40,8 +59,14 @@ struct Progress {
 __host__ __device__ inline bool losesBackup(const Progress &progress,
                                             bool overlaps) {
   const Tally &attempt = progress.attempt;
-  return attempt.differs && attempt.backupSum != progress.backupSum &&
-         (!overlaps || attempt.undecided);
+  return progress.isBackupLost || unsigned(progress.logImbalance) ||
+         (attempt.differs && attempt.backupSum != progress.backupSum &&
+          (!overlaps || attempt.undecided));
+}
+
+/// Returns the bytes that a guard stored in order to be able to roll back.
+inline size_t backupBytes(size_t copiedBytes, const Progress &progress) {
+  return copiedBytes - progress.packedBytes + progress.loggedBytes;
 }
 
 /// A copy of the outputs, in the form that packing.cuh gives.

@@ -8,6 +8,7 @@
 #include "graph.h"
 #include "observer.h"
 #include "outputs.h"
+#include "replicas.h"
 #include "reporting.h"
 
 #include <algorithm>
@@ -107,16 +108,40 @@ Options optionsOf(const abi::Launch &launch) {
   return options;
 }
 
-/// Decides on the extents, and on Options::overlap.
-Extents survey(const abi::Launch &launch, Options &options) {
-  AllocationCache cache;
-  Extents extents = extentsOf(launch, options);
-  options.overlap = canOverlap(launch, extents);
-  return extents;
+/// Returns the outcome of a captured launch, which can only fail later.
+std::shared_ptr<Outcome> outcomeOf(const abi::Launch &launch) {
+  auto outcome = std::make_shared<Outcome>();
+  outcome->onFailure = [kernel = launch.kernel->name, file = launch.file,
+                        line = launch.line](const Report &report) {
+    announceFailure({kernel, file, line, report});
+  };
+  return outcome;
 }
 
-/// Returns false if the launch has failed. A captured one can only fail later.
-bool guardLaunch(const abi::Launch &launch, Failure &failure) {
+/// Returns false if the log has turned out not to do. The outputs are then as
+/// they were.
+bool guardByLog(const abi::Launch &launch, const Fit &fit, Sample sample,
+                const Options &options, bool isCaptured, Report &report) {
+  try {
+    Logged logged(launch, fit, sample, options);
+    if (isCaptured)
+      enqueueGraph(logged, options, outcomeOf(launch));
+    else
+      runBlocking(logged, options, report);
+    return true;
+  } catch (const Error &error) {
+    if (isCaptured || error.status != Status::out_of_memory)
+      throw;
+    allowCopies(error.what());
+    report = {};
+    return false;
+  }
+}
+
+/// Returns the error of a launch that runs with no guard. Otherwise `report`
+/// says how it went.
+std::optional<cudaError_t> guardLaunch(const abi::Launch &launch,
+                                       Report &report) {
   Options options = optionsOf(launch);
   Work work = {[&](const Execution &execution) {
     return launchOnce(launch, execution, options.overlap);
@@ -124,19 +149,35 @@ bool guardLaunch(const abi::Launch &launch, Failure &failure) {
   RelaxedCapture relaxed;
   bool captured = isCapturing(options.stream);
   checkOptions(options, work);
-  Extents extents = survey(launch, options);
-
-  if (!captured) {
-    runBlocking(extents, work, options, failure.report);
-    return failure.report.ok;
+  if (!(launch.sample > 0 && launch.sample <= 1))
+    throw Error(Status::invalid_argument,
+                "the sample must be more than 0, and at most 1");
+  Extents extents;
+  std::optional<Fit> fit;
+  bool overlaps = false;
+  {
+    AllocationCache cache;
+    extents = extentsOf(launch, options);
+    fit = fitOf(launch, extents, captured);
+    overlaps = canOverlap(launch, extents);
   }
-  auto outcome = std::make_shared<Outcome>();
-  outcome->onFailure = [kernel = launch.kernel->name, file = launch.file,
-                        line = launch.line](const Report &report) {
-    announceFailure({kernel, file, line, report});
-  };
-  enqueueGraph(extents, work, options, outcome);
-  return true;
+
+  // Only a dry run can check a part of a launch.
+  Sample sample =
+      nextSample(launch, fit && fit->canRunDry ? fit->blocks : 1, captured);
+  if (sample.count == 0)
+    return launchKernel(launch, launch.arguments, options.stream);
+  if (!fit || !guardByLog(launch, *fit, sample, options, captured, report)) {
+    options.overlap = overlaps;
+    if (captured) {
+      enqueueGraph(extents, work, options, outcomeOf(launch));
+    } else {
+      Replicas replicas(extents, work, options);
+      runBlocking(replicas, options, report);
+    }
+  }
+  report.ok |= captured;
+  return std::nullopt;
 }
 
 cudaError_t guardOrAnnounce(const abi::Launch &launch) {
@@ -147,7 +188,9 @@ cudaError_t guardOrAnnounce(const abi::Launch &launch) {
     return launchKernel(launch, launch.arguments, Stream(launch.stream));
   Failure failure = {launch.kernel->name, launch.file, launch.line, {}};
   try {
-    if (guardLaunch(launch, failure))
+    if (std::optional<cudaError_t> plain = guardLaunch(launch, failure.report))
+      return *plain;
+    if (failure.report.ok)
       return cudaSuccess;
   } catch (const Error &error) {
     error.describeIn(failure.report);

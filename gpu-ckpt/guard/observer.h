@@ -10,8 +10,9 @@ enum class GuardEvent {
   end,
   dissent,
   failure,
-  /// The executions from here on are not the program's own work.
+  /// The executions from here on are not the program's own work, or are again.
   repeat,
+  own,
   /// These enclose work that later guards will not need to do.
   beginSetUp,
   endSetUp

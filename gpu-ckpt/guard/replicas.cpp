@@ -50,7 +50,7 @@ void waitForAllDevices(int current) {
 
 Replicas::Replicas(const Extents &extents, const Work &work,
                    const Options &options)
-    : work(work), options(options),
+    : Scheme(options.stream), work(work), options(options),
       layout(extents.outputs, extents.overwritten,
              extents.hasRows && !options.overlap ? ChunkSize : CopyAlignment),
       watched(without(extents.watched, spansOf(extents.outputs))),
@@ -58,9 +58,9 @@ Replicas::Replicas(const Extents &extents, const Work &work,
                   layout.tiles * sizeof(unsigned),
               options.stream),
       backup{copy(0), reinterpret_cast<unsigned *>(progress() + 1)},
-      first(copy(1)), second(copy(2)), borrowed(borrowKit(options.stream)) {
+      first(copy(1)), second(copy(2)) {
   if (!work.usesGivenStream)
-    check(cudaGetDevice(&device), "find the device");
+    device = currentDevice();
 }
 
 char *Replicas::copy(unsigned number) const {
@@ -91,7 +91,7 @@ void Replicas::fence() const {
     waitForAllDevices(device);
 }
 
-void Replicas::backUp(Stream stream) {
+void Replicas::begin(Stream stream) {
   fence();
   check(cudaMemsetAsync(progress(), 0, sizeof(Progress), stream),
         "clear the tally");
@@ -184,7 +184,7 @@ void Replicas::vote(Stream stream) {
   }
 }
 
-void Replicas::rollBack(Stream stream, const unsigned long long *onlyIf) {
+void Replicas::rollBackIf(const unsigned long long *onlyIf, Stream stream) {
   Move move = {backup, {InPlace, first, second}, 1 + overlappedCopies()};
   move.onlyIf = onlyIf;
   kernels::restore(layout, move, stream);

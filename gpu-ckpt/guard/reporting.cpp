@@ -2,6 +2,7 @@
 
 #include "observer.h"
 #include "shared.h"
+#include "suspects.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -55,13 +56,17 @@ void detail::giveVerdict(Report &report, bool hasMajority) {
         "need a tolerance), or the device may be faulty";
 }
 
-void detail::announceFault(const char *name, const Tally &tally) {
+void detail::announceFault(const char *name, int device, const Tally &tally) {
   if (!tally.outvoted && !tally.undecided)
     return;
   observe(GuardEvent::dissent);
-  callHook(__ckpt_gpu_shared()->onFault,
-           Fault{name ? name : "", tally.outvoted, tally.undecided,
-                 reinterpret_cast<const void *>(~tally.notAddress)});
+  Fault fault = {name ? name : "", tally.outvoted, tally.undecided, nullptr,
+                 device};
+  if (tally.notAddress)
+    fault.address = reinterpret_cast<const void *>(~tally.notAddress);
+  nameSuspects(fault, tally.blame);
+  if (!callHook(__ckpt_gpu_shared()->onFault, fault) && fault.persistent)
+    warnOfPersistent(fault);
 }
 
 void detail::announceFailure(const Failure &failure) {

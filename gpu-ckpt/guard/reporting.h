@@ -10,7 +10,7 @@ namespace ckpt::gpu::detail {
 void giveVerdict(Report &report, bool hasMajority);
 
 /// Calls the fault callback, if `tally` shows any dissent.
-void announceFault(const char *name, const Tally &tally);
+void announceFault(const char *name, int device, const Tally &tally);
 
 void announceFailure(const Failure &failure);
 

@@ -28,8 +28,7 @@ Cache &cache() {
 }
 
 cudaMemPool_t currentPool() {
-  int device = 0;
-  check(cudaGetDevice(&device), "find the device");
+  int device = currentDevice();
   std::lock_guard lock(cache().poolMutex);
   if (auto known = cache().pools.find(device); known != cache().pools.end())
     return known->second;

@@ -81,19 +81,19 @@ Shape captureStages(Replicas &replicas) {
   Progress *progress = replicas.progress();
   Shape shape;
   capture(kit, Begin, shape, [&](Stream stream) {
-    replicas.backUp(stream);
+    replicas.begin(stream);
     replicas.recordInputs(stream);
   });
   capture(kit, Attempt, shape,
           [&](Stream stream) { replicas.runAndCompare(stream); });
   capture(kit, Vote, shape, [&](Stream stream) {
     replicas.vote(stream);
-    replicas.rollBack(stream, &progress->attempt.undecided);
+    replicas.rollBackIf(&progress->attempt.undecided, stream);
   });
   capture(kit, End, shape, [&](Stream stream) {
     replicas.verifyInputs(stream);
     if (replicas.watchesInputs())
-      replicas.rollBack(stream, &progress->damage);
+      replicas.rollBackIf(&progress->damage, stream);
   });
   return shape;
 }
@@ -101,11 +101,10 @@ Shape captureStages(Replicas &replicas) {
 /// The launch of a kernel that sets a condition.
 class Deciding {
 public:
-  Deciding(const Replicas &replicas, const Options &options,
-           const Skeleton &graph)
-      : decision{replicas.progress(), options.mode == Mode::tmr,
-                 options.overlap,     unsigned(options.max_retries),
-                 graph.needsVote,     graph.again} {}
+  Deciding(const Scheme &scheme, const Options &options, const Skeleton &graph)
+      : decision{scheme.progress(), options.mode == Mode::tmr,
+                 options.overlap,   unsigned(options.max_retries),
+                 graph.needsVote,   graph.again} {}
 
   cudaKernelNodeParams by(const void *kernel) {
     return {const_cast<void *>(kernel), 1, 1, 0, &argument, nullptr};
@@ -162,19 +161,26 @@ struct Chain {
   }
 };
 
+/// Adds one attempt, which sets `made.again`.
+void addAttempt(Chain &chain, Scheme &scheme, const Options &options,
+                Skeleton &made) {
+  const OwnedGraph *stages = scheme.kit().stages;
+  made.needsVote = chain.makeCondition(false);
+  Deciding deciding(scheme, options, made);
+  made.stages[Attempt] = chain.addChild(stages[Attempt]);
+  made.onVote = chain.addKernel(deciding.by(kernels::decideOnVote()));
+  made.stages[Vote] = chain.addConditional(cudaGraphCondTypeIf, made.needsVote)
+                          .addChild(stages[Vote]);
+  made.onRetry = chain.addKernel(deciding.by(kernels::decideOnRetry()));
+}
+
 Skeleton assemble(Chain &outer, Replicas &replicas, const Options &options) {
   const OwnedGraph *stages = replicas.kit().stages;
   Skeleton made;
   made.stages[Begin] = outer.addChild(stages[Begin]);
   made.again = outer.makeCondition(true);
   Chain loop = outer.addConditional(cudaGraphCondTypeWhile, made.again);
-  made.needsVote = loop.makeCondition(false);
-  Deciding deciding(replicas, options, made);
-  made.stages[Attempt] = loop.addChild(stages[Attempt]);
-  made.onVote = loop.addKernel(deciding.by(kernels::decideOnVote()));
-  made.stages[Vote] = loop.addConditional(cudaGraphCondTypeIf, made.needsVote)
-                          .addChild(stages[Vote]);
-  made.onRetry = loop.addKernel(deciding.by(kernels::decideOnRetry()));
+  addAttempt(loop, replicas, options, made);
   made.stages[End] = outer.addChild(stages[End]);
   return made;
 }
@@ -236,6 +242,31 @@ void appendToCapture(Replicas &replicas, const Options &options) {
   Chain chain = {frontier.graph, frontier.nodes};
   assemble(chain, replicas, options);
   frontier.nodes = chain.last;
+  frontier.restore(options.stream);
+}
+
+void appendToCapture(Logged &logged, const Options &options) {
+  auto captureStep = [&](Stage stage, void (Logged::*step)(Stream)) {
+    Shape shape;
+    capture(logged.kit(), stage, shape,
+            [&](Stream stream) { (logged.*step)(stream); });
+  };
+  Skeleton made;
+  auto attempt = [&](Chain &chain) {
+    captureStep(Attempt, &Logged::runAndCompare);
+    captureStep(Vote, &Logged::vote);
+    addAttempt(chain, logged, options, made);
+  };
+  Frontier frontier(options.stream);
+  Chain outer = {frontier.graph, frontier.nodes};
+  captureStep(Begin, &Logged::begin);
+  outer.addChild(logged.kit().stages[Begin]);
+  made.again = outer.makeCondition(false);
+  attempt(outer);
+  logged.rollBack(options.stream);
+  Chain loop = outer.addConditional(cudaGraphCondTypeWhile, made.again);
+  attempt(loop);
+  frontier.nodes = outer.last;
   frontier.restore(options.stream);
 }
 

@@ -12,9 +12,13 @@
 // child node. So a body that fails never spoils the capture of a conditional
 // node's body, and an executable graph can be given the stages of a later
 // guard.
+//
+// With a log, the first attempt differs from the others, and comes before the
+// loop.
 #ifndef CKPT_GPU_GUARD_SCHEDULE_H
 #define CKPT_GPU_GUARD_SCHEDULE_H
 
+#include "log/logged.h"
 #include "replicas.h"
 
 namespace ckpt::gpu::detail {
@@ -31,6 +35,7 @@ struct Frontier {
 
 /// Adds the guard to what Options::stream is capturing.
 void appendToCapture(Replicas &replicas, const Options &options);
+void appendToCapture(Logged &logged, const Options &options);
 
 /// Launches the guard on Options::stream.
 void launchAsGraph(Replicas &replicas, const Options &options);

@@ -9,19 +9,32 @@
 #include <ckpt/gpu.hpp>
 
 #include <atomic>
+#include <map>
 #include <mutex>
 
 namespace ckpt::gpu::detail {
 
 enum Counter { Executions, Rollbacks, Corrected, BackupBytes, CounterCount };
 
+/// The unit that the latest faults have named, and how many have.
+struct Streak {
+  int unit = -1;
+  unsigned length = 0;
+};
+
+struct Suspects {
+  Streak lane, multiprocessor;
+  bool wasReported = false;
+};
+
 struct Shared {
   std::atomic<size_t> counters[CounterCount] = {};
-  /// This protects the two functions.
+  /// This protects the rest.
   std::mutex mutex;
   std::shared_ptr<FaultCallback> onFault = std::make_shared<FaultCallback>();
   std::shared_ptr<FailureHandler> onFailure =
       std::make_shared<FailureHandler>();
+  std::map<int, Suspects> suspects; ///< By device.
 };
 
 } // namespace ckpt::gpu::detail

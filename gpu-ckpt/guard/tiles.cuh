@@ -87,6 +87,12 @@ inline __device__ Word sumOverLanes(Word value) {
   return value;
 }
 
+inline __device__ void addLanesTo(Word *total, Word part) {
+  Word sum = sumOverLanes(part);
+  if (lane() == 0 && sum != 0)
+    atomicAdd(total, sum);
+}
+
 /// One lane's chunks of a tile.
 using Held = uint4[ChunksPerLane];
 

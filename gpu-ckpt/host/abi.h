@@ -8,6 +8,8 @@
 namespace ckpt::host {
 
 constexpr uint32_t WarpSize = 32;
+/// Blocks take turns at this many numbers for %smid, whatever core runs them.
+constexpr uint32_t Multiprocessors = 4;
 constexpr size_t MaxSharedBytes = 227 << 10;
 
 /// A device thread's special registers.

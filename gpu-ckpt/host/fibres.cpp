@@ -26,18 +26,22 @@ constexpr size_t StackSize = 256 << 10;
 struct Stacks {
   static constexpr size_t GuardSize = 4096;
 
-  static context::stack_context allocate() {
+  /// If all stacks began at one offset in a page, they would fight over a few
+  /// sets of the cache.
+  size_t stagger;
+
+  context::stack_context allocate() const {
     void *bottom = mmap(nullptr, StackSize, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (bottom == MAP_FAILED || mprotect(bottom, GuardSize, PROT_NONE) != 0)
       __ckpt_host_abort(cudaErrorLaunchOutOfResources);
     context::stack_context stack;
-    stack.size = StackSize;
-    stack.sp = static_cast<char *>(bottom) + StackSize;
+    stack.size = StackSize - stagger;
+    stack.sp = static_cast<char *>(bottom) + stack.size;
     return stack;
   }
   static void deallocate(context::stack_context &stack) {
-    munmap(static_cast<char *>(stack.sp) - stack.size, stack.size);
+    munmap(static_cast<char *>(stack.sp) - stack.size, StackSize);
   }
 };
 
@@ -93,7 +97,7 @@ private:
   void addLane() {
     Lane &lane = *lanes.emplace_back(std::make_unique<Lane>());
     lane.fibre = context::fiber(
-        std::allocator_arg, Stacks(),
+        std::allocator_arg, Stacks{lanes.size() % 64 * 256},
         [this, &lane](context::fiber &&caller) -> context::fiber {
           lane.scheduler = std::move(caller);
           while (true) {

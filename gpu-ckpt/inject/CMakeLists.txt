@@ -11,27 +11,17 @@ set_target_properties(ckpt_inject_objects PROPERTIES CXX_VISIBILITY_PRESET hidde
 
 set(warnings -Wall -Wextra $<$<BOOL:${CKPT_WERROR}>:-Werror>)
 set(bitcode ${PROJECT_BINARY_DIR}/lib/ckpt/inject-device.bc)
-set(device_flags --target=nvptx64-nvidia-cuda -ffreestanding -nostdlibinc -fno-exceptions)
-add_custom_command(OUTPUT ${bitcode}
-  COMMAND ${CKPT_CLANGXX} -std=c++17 -Os -march=sm_80 ${device_flags} ${warnings}
-    -S -Xclang -emit-llvm-bc ${CMAKE_CURRENT_SOURCE_DIR}/device/faults.cpp -o ${bitcode}
-  DEPENDS device/faults.cpp abi.h COMMAND_EXPAND_LISTS VERBATIM)
-add_custom_target(ckpt_inject_device DEPENDS ${bitcode})
-install(FILES ${bitcode} DESTINATION lib/ckpt)
-
-ckpt_lint_only(ckpt_inject_device_lint device/faults.cpp)
-# Only Clang knows these flags, and only the linter uses them.
-target_compile_options(ckpt_inject_device_lint PRIVATE ${device_flags})
+ckpt_add_device_bitcode(inject device/faults.cpp abi.h)
 
 cmake_path(SET guard NORMALIZE ${CMAKE_CURRENT_SOURCE_DIR}/../guard)
-file(GLOB kernel_sources CONFIGURE_DEPENDS ${guard}/*.cu)
-file(GLOB kernel_headers CONFIGURE_DEPENDS ${guard}/*.h ${guard}/*.cuh)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ${guard}/*.cu)
+file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS ${guard}/*.h ${guard}/*.cuh)
 
 function(ckpt_inject_library name)
   foreach(source ${kernel_sources})
     cmake_path(GET source STEM stem)
     add_custom_command(OUTPUT ${stem}.${name}.o
-      COMMAND ${CKPT_CXX} --ckpt-inject --ckpt-regions-where-used ${ARGN} -O2 -fPIC
+      COMMAND ${CKPT_CXX} --ckpt-inject --ckpt-log=none --ckpt-regions-where-used ${ARGN} -O2 -fPIC
         -fvisibility=hidden ${warnings}
         -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= -c ${source} -o ${stem}.${name}.o
       DEPENDS ${source} ${kernel_headers} ../include/ckpt/gpu.hpp ${bitcode}

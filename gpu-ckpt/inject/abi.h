@@ -24,6 +24,8 @@ struct Kernel {
   const char *variation;
   /// The tolerance that allows for that. It is negative if none does.
   double tolerance;
+  /// Not zero for a logging clone, which has the id and symbol of its kernel.
+  uint64_t isLogClone;
 };
 
 /// An instruction whose result a fault can corrupt.
@@ -43,6 +45,14 @@ enum class Model : uint32_t {
   Harmless,
 };
 
+/// What a permanent fault is tied to.
+enum class Unit : uint32_t { Lane, Multiprocessor };
+
+/// What some threads have done.
+struct Work {
+  uint64_t instructions, globalBytes;
+};
+
 /// One of a kernel's executed results, whatever the order in which threads run.
 struct Place {
   uint64_t launch; ///< A captured launch is one, however often it is replayed.
@@ -52,7 +62,7 @@ struct Place {
 
 /// What the device notes of a fault.
 struct FaultRecord {
-  uint32_t hasFired, site, lane, line, bits;
+  uint32_t hasFired, site, unit, line, bits;
   uint64_t before, after; ///< At most 64 bits, around the damage.
   char operation[48], file[464];
 };
@@ -75,12 +85,15 @@ struct Order {
   uint64_t faultCount;
   uint64_t launch;
   Model model;
-  /// If this is not zero, the fault corrupts each result of its site and lane.
+  /// If this is not zero, the fault corrupts each result of its site and unit.
   uint32_t isPermanent;
   /// A copy of what that needs. The fault is in the host's memory, which is far
   /// too slow to read for each result.
-  uint32_t brokenSite, brokenLane;
+  uint32_t brokenSite, brokenUnit;
   uint64_t brokenBits;
+  Unit unit;
+  /// If not null, each thread adds its work to its element.
+  Work *work;
 };
 
 /// The state of one thread that runs instrumented code. It is on that thread's
@@ -91,9 +104,11 @@ struct Thread {
   /// How many results the thread will have computed by then.
   uint64_t goal;
   uint64_t index;
-  uint32_t lane;
+  /// The number of its lane or multiprocessor, as Order::unit says.
+  uint32_t unit;
   /// Whether a permanent fault has fired in this thread.
   uint32_t hasFired;
+  Work work;
   Order order;
 };
 

@@ -12,7 +12,7 @@ namespace ckpt::inject {
 
 /// Holds the path of the channel.
 constexpr const char *ChannelVariable = "CKPT_INJECT_CHANNEL";
-constexpr uint32_t ChannelVersion = 2;
+constexpr uint32_t ChannelVersion = 3;
 constexpr size_t MaxFaults = 64, MaxKernels = 4096;
 constexpr const char *GuardSymbolPrefix = "_ZN4ckpt3gpu6detail";
 
@@ -27,7 +27,9 @@ using Counter = std::atomic<uint64_t>;
 struct KernelRecord {
   std::atomic<uint64_t> id; ///< Zero if the record is free.
   Counter launches, guardedLaunches, capturedLaunches;
-  Counter results, nanoseconds;
+  /// Those of its logging clone, and the dry runs among them.
+  Counter loggedLaunches, dryLaunches;
+  Counter results, nanoseconds, instructions, globalBytes;
   /// The results of all but the extra executions of guards.
   Counter ownResults;
   /// As in inject::Kernel.
@@ -64,6 +66,7 @@ struct Channel {
   Counter victimLaunches;
   Model model;
   uint32_t isPermanent;
+  Unit unit;
   uint64_t faultCount;
   Fault faults[MaxFaults];
 

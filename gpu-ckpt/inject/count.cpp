@@ -22,7 +22,11 @@ struct Counts {
   uint64_t *ofThread;
   bool isRepetition;
 
-  size_t bytes() const { return threads * sizeof *ofThread; }
+  /// Each thread's Work follows the counts.
+  size_t bytes() const { return threads * (sizeof *ofThread + sizeof(Work)); }
+  Work *workAfter(uint64_t *counts) const {
+    return reinterpret_cast<Work *>(counts + threads);
+  }
 };
 
 void addToTotals(const Counts &counts) {
@@ -31,6 +35,14 @@ void addToTotals(const Counts &counts) {
   uint64_t first = recordOf(*counts.kernel).results.fetch_add(total);
   if (!counts.isRepetition)
     recordOf(*counts.kernel).ownResults += total;
+  Work sum = std::accumulate(counts.workAfter(counts.ofThread),
+                             counts.workAfter(counts.ofThread) + counts.threads,
+                             Work(), [](Work a, Work b) -> Work {
+                               return {a.instructions + b.instructions,
+                                       a.globalBytes + b.globalBytes};
+                             });
+  recordOf(*counts.kernel).instructions += sum.instructions;
+  recordOf(*counts.kernel).globalBytes += sum.globalBytes;
 
   Query *begin = channel()->queries(), *end = begin + channel()->queryCount;
   uint64_t id = counts.kernel->id, thread = 0;
@@ -73,6 +85,8 @@ cudaError_t countLaunch(const Launch &launch) {
   Order order = {};
   order.lastBlock = UINT64_MAX;
   order.counts = static_cast<uint64_t *>(mapped(memory, counts.bytes()));
+  if (order.counts && channel()->queryCount == 0)
+    order.work = counts.workAfter(order.counts);
   cudaError_t status =
       order.counts ? launch.runInjectable(order) : launch.runPlain();
   if (status == cudaSuccess && launch.isCaptured()) {

@@ -99,7 +99,8 @@ cudaError_t injectLaunch(const Launch &launch) {
   order.isPermanent = shared.isPermanent;
   order.faultCount = shared.faultCount;
   order.brokenSite = shared.faults[0].record.site;
-  order.brokenLane = shared.faults[0].record.lane;
+  order.unit = shared.unit;
+  order.brokenUnit = shared.faults[0].record.unit;
   order.brokenBits = shared.faults[0].random;
   order.firstBlock = shared.isPermanent ? 0 : UINT64_MAX;
   order.lastBlock = shared.isPermanent ? UINT64_MAX : 0;

@@ -5,6 +5,7 @@
 
 #include "runtime.h"
 
+#include "../guard/log/abi.h"
 #include "../guard/observer.h"
 
 #include <cassert>
@@ -90,6 +91,12 @@ cudaError_t timeLaunch(const Launch &launch) {
   KernelRecord &record = recordOf(launch.kernel);
   ++record.launches;
   record.guardedLaunches += guard.depth != 0;
+  if (launch.kernel.isLogClone) {
+    const auto &order = *static_cast<const gpu::log::Order *>(
+        launch.arguments[launch.kernel.argumentCount - 1]);
+    ++record.loggedLaunches;
+    record.dryLaunches += order.isDry;
+  }
   if (launch.isCaptured())
     ++record.capturedLaunches;
   else if (guard.depth != 0)
@@ -113,7 +120,8 @@ void __ckpt_gpu_observe(GuardEvent event) {
   case GuardEvent::end:
     return endGuard();
   case GuardEvent::repeat:
-    guard.isRepeating = true;
+  case GuardEvent::own:
+    guard.isRepeating = event == GuardEvent::repeat;
     return;
   case GuardEvent::beginSetUp:
     return beginSetUp();

@@ -11,6 +11,7 @@ target_sources(CkptPasses PRIVATE
   analysis/tag.cpp
   analysis/uniformity.cpp
   analysis/variation.cpp
+  cloning.cpp
   guard/apply_plan.cpp
   guard/descriptions.cpp
   guard/guarded_launch.cpp
@@ -30,6 +31,12 @@ target_sources(CkptPasses PRIVATE
   host/waits.cpp
   inject/inject.cpp
   inject/sites.cpp
+  inject/work.cpp
+  log/clone.cpp
+  log/hazards.cpp
+  log/kernel_log.cpp
+  log/lanes.cpp
+  log/survey.cpp
   printers.cpp
   ptx/arithmetic.cpp
   ptx/effects.cpp

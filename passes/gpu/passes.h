@@ -42,6 +42,11 @@ struct HostUnmaskPass : llvm::PassInfoMixin<HostUnmaskPass> {
                               llvm::FunctionAnalysisManager &);
 };
 
+/// On the device side, gives each kernel a clone that logs its stores.
+struct LogClonesPass : RequiredPass<LogClonesPass> {
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+};
+
 /// On the device side, gives each kernel a copy that can suffer a fault.
 struct InjectFaultsPass : RequiredPass<InjectFaultsPass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);

@@ -24,6 +24,7 @@ constexpr const char *InstrumentedFlag = "ckpt.instrumented";
 constexpr const char *TracedFlag = "ckpt.traced";
 constexpr const char *GuardedFlag = "ckpt-redundant";
 constexpr const char *HostExecutorFlag = "ckpt.host-executor";
+constexpr const char *LoggedFlag = "ckpt.log";
 constexpr const char *InjectedFlag = "ckpt.inject";
 
 /// Some operation was allowed to be contracted before its function was pinned.

@@ -50,10 +50,10 @@ Arguments translate(const std::string &option) {
   if (option == "--ckpt-regions-where-used")
     return pluginOption(option.substr(1));
   if (option == "--ckpt-gpu-remarks")
-    return {"-Rpass=^ckpt-(redundant|footprint)$",
-            "-Rpass-missed=^ckpt-footprint$"};
-  if (isOneOf(option,
-              {"--ckpt-effects", "--ckpt-gpu", "--ckpt-passes", "--ckpt-plan"}))
+    return {"-Rpass=^ckpt-(redundant|footprint|log)$",
+            "-Rpass-missed=^ckpt-(footprint|log)$"};
+  if (isOneOf(option, {"--ckpt-effects", "--ckpt-gpu", "--ckpt-log",
+                       "--ckpt-passes", "--ckpt-plan"}))
     throw std::runtime_error("'" + option + "' needs a value, after '='");
   throw std::runtime_error("unknown option '" + option + "'; see --help");
 }

@@ -28,8 +28,17 @@ static Arguments toDeviceIR(const std::string &source, const std::string &gpu,
 }
 
 bool Gpu::take(const std::string &option) {
+  hasPlan |= after("--ckpt-plan=", option).has_value();
+  takesCensus |= option == "--ckpt-census";
   if (option == "--ckpt-inject")
     return injects = true;
+  if (std::optional<std::string> scope = after("--ckpt-log=", option)) {
+    if (!isOneOf(*scope, {"guarded", "all", "none"}))
+      throw std::runtime_error("unknown value '" + *scope +
+                               "' in --ckpt-log; give guarded, all or none");
+    logged = *scope;
+    return true;
+  }
   std::optional<std::string> name = after("--ckpt-gpu=", option);
   if (!name)
     return false;
@@ -38,6 +47,14 @@ bool Gpu::take(const std::string &option) {
                              "' in --ckpt-gpu; give cuda or host");
   onHost = name == "host";
   return true;
+}
+
+std::string Gpu::kernelsToLog() const {
+  // A census is of the program's own code.
+  if (takesCensus)
+    return "none";
+  // A plan may name any kernel, and a campaign times each under a guard.
+  return logged == "guarded" && (hasPlan || injects) ? "all" : logged;
 }
 
 Arguments Gpu::languageArguments(const Job &job) const {
@@ -77,6 +94,10 @@ std::vector<Arguments> Gpu::prepare(const Job &job, Scratch &scratch,
     append(added, pluginOption("-ckpt-inject=" + support.native()));
   if (job.cudaSources().empty())
     return {};
+
+  if (fs::path support = lib / "ckpt/log-device.bc"; fs::exists(support))
+    append(added, pluginOption("-ckpt-log-support=" + support.native()));
+  append(added, pluginOption("-ckpt-log=" + kernelsToLog()));
 
   Arguments common = languageArguments(job);
   // Both compilations must give the same names to internal kernels.

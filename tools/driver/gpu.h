@@ -32,10 +32,14 @@ public:
   Arguments libraries(const Job &job) const;
 
 private:
+  std::string kernelsToLog() const;
   Arguments languageArguments(const Job &job) const;
 
   std::filesystem::path lib;
   bool onHost = false, injects = false;
+  bool hasPlan = false, takesCensus = false;
+  /// The value of --ckpt-log.
+  std::string logged = "guarded";
 };
 
 } // namespace ckpt::driver

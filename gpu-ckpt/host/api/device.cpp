@@ -16,7 +16,7 @@ static cudaDeviceProp properties() {
   device.major = 8;
   device.totalGlobalMem = totalMemory();
   device.totalConstMem = 64 << 10;
-  device.multiProcessorCount = coreCount();
+  device.multiProcessorCount = int(std::max(coreCount(), Multiprocessors));
   device.warpSize = WarpSize;
   device.maxThreadsPerBlock = device.maxThreadsDim[0] =
       device.maxThreadsDim[1] = 1024;

@@ -20,6 +20,12 @@ using namespace ckpt::host;
          at.blockSize[0] * (at.thread[1] + at.blockSize[1] * at.thread[2]);
 }
 
+[[gnu::always_inline]] static uint32_t numberInGrid() {
+  const Place &at = *__ckpt_host_place();
+  return at.block[0] +
+         at.gridSize[0] * (at.block[1] + at.gridSize[1] * at.block[2]);
+}
+
 [[gnu::always_inline]] static uint32_t lane() {
   return numberInBlock() % WarpSize;
 }
@@ -33,7 +39,7 @@ REGISTER(laneid, lane())
 REGISTER(clock, __builtin_readcyclecounter())
 NVVM(uint64_t, read_ptx_sreg_clock64)() { return __builtin_readcyclecounter(); }
 REGISTER(warpid, numberInBlock() / WarpSize)
-REGISTER(smid, 0)
+REGISTER(smid, numberInGrid() % Multiprocessors)
 REGISTER(lanemask_eq, 1U << lane())
 REGISTER(lanemask_lt, (1U << lane()) - 1)
 REGISTER(lanemask_le, (2U << lane()) - 1)

@@ -142,10 +142,17 @@ private:
 
 /// Executions disagreed.
 struct Fault {
-  const char *name;    ///< The kernel, or Options::name.
-  uint64_t outvoted;   ///< Elements where one execution lost to the others.
-  uint64_t undecided;  ///< Elements with no majority. Any means a rollback.
-  const void *address; ///< The lowest of all those elements.
+  const char *name;   ///< The kernel, or Options::name.
+  uint64_t outvoted;  ///< Elements where one execution lost to the others.
+  uint64_t undecided; ///< Elements with no majority. Any means a rollback.
+  /// The lowest of all those elements. It is null if the fault was stopped
+  /// before it reached memory.
+  const void *address;
+  int device = 0;
+  /// Where the outvoted work ran. Each is -1 if it is not known, or not one.
+  int multiprocessor = -1, lane = -1;
+  /// Whether that unit has been outvoted again and again, and may be broken.
+  bool persistent = false;
 };
 
 /// A launch under `#pragma redundant` gave no trusted result.

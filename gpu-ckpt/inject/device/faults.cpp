@@ -26,7 +26,7 @@ bool isMine(const Thread &self, const Fault &fault) {
 /// Sets the countdown for the next fault, once `done` results are computed.
 void aim(Thread &self, uint64_t done) {
   self.goal = Never;
-  if (self.order.isPermanent && self.order.brokenLane == self.lane)
+  if (self.order.isPermanent && self.order.brokenUnit == self.unit)
     self.goal = done + 1;
   for (uint64_t i = 0; i < transientFaults(self); ++i)
     if (const Fault &fault = self.order.faults[i];
@@ -92,7 +92,7 @@ void fire(Thread &self, Fault &fault, uint64_t random, const Site &site,
     return;
   record.hasFired = 1;
   record.site = site.number;
-  record.lane = self.lane;
+  record.unit = self.unit;
   record.line = site.line;
   record.bits = site.bits;
   record.before = before;
@@ -115,7 +115,8 @@ void __ckpt_inject_begin(Thread *self, const Order *order) {
   uint64_t blockSize = READ(ntid_x) * READ(ntid_y) * READ(ntid_z);
   self->order = *order;
   self->index = LINEAR(ctaid, nctaid) * blockSize + inBlock;
-  self->lane = inBlock % 32;
+  self->unit = order->unit == Unit::Lane ? inBlock % 32 : READ(smid);
+  self->work = {};
   self->hasFired = 0;
   uint64_t done = 0;
   for (uint64_t i = 0; i < transientFaults(*self); ++i)
@@ -141,6 +142,10 @@ void __ckpt_inject_end(Thread *self) {
   uint64_t done = self->goal - self->countdown;
   if (order.counts)
     order.counts[self->index] += done;
+  if (order.work) {
+    order.work[self->index].instructions += self->work.instructions;
+    order.work[self->index].globalBytes += self->work.globalBytes;
+  }
   for (uint64_t i = 0; i < transientFaults(*self); ++i)
     if (isMine(*self, order.faults[i]))
       order.faults[i].progress = done;

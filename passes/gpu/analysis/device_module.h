@@ -12,7 +12,14 @@ namespace ckpt {
 /// none if the driver gave none. Each is optimised IR with debug information,
 /// in which inline PTX is lifted and libdevice's functions are only declared.
 std::vector<std::unique_ptr<llvm::Module>>
-loadDeviceModules(const llvm::Module &Host);
+loadDeviceModules(const llvm::Module &Host, bool LiftsPtx = true);
+
+/// Returns the kernels that \p Device defines.
+llvm::SmallVector<llvm::Function *> kernelsIn(llvm::Module &Device);
+
+/// Links in what \p Device needs of the NVPTX bitcode at \p Path. Returns false
+/// after reporting an error.
+bool linkDeviceSupport(llvm::Module &Device, llvm::StringRef Path);
 
 /// Whether this is a build with -fgpu-rdc.
 bool isCompiledSeparately();
@@ -29,6 +36,11 @@ struct Registration {
 
 llvm::SmallVector<Registration> findRegistrations(llvm::Module &Host);
 
+/// Also registers the kernel whose name is that of \p Plain with \p Suffix, and
+/// returns its handle.
+llvm::Constant *registerVariant(const Registration &Plain,
+                                llvm::StringRef Suffix);
+
 /// Declares a function of which each executable and library has its own copy.
 llvm::FunctionCallee declareInImage(llvm::Module &Host, llvm::StringRef Name,
                                     llvm::FunctionType *Type);
@@ -36,6 +48,10 @@ llvm::FunctionCallee declareInImage(llvm::Module &Host, llvm::StringRef Name,
 /// Returns the name of \p Symbol as the source has it, with no return type or
 /// parameters.
 std::string sourceName(const llvm::GlobalValue &Symbol);
+
+/// Returns " (file:line)" for the outermost source location of \p I, or an
+/// empty string if it has none.
+std::string describePlace(const llvm::Instruction &I);
 
 } // namespace ckpt
 

@@ -5,6 +5,7 @@
 
 #include "gpu/analysis/footprint.h"
 
+#include "gpu/analysis/divergence.h"
 #include "gpu/analysis/pointer_origins.h"
 #include "support/runtime_function.h"
 
@@ -61,6 +62,25 @@ public:
     for (Family &F : Families)
       emit(F);
     return Found;
+  }
+
+  std::optional<gpu::abi::Store> boundRepeats(Instruction &I) {
+    gpu::abi::Store Bound = {};
+    if (!Dominators.isReachableFromEntry(I.getParent()))
+      return Bound;
+    if (!isReducible(Kernel, Loops) ||
+        Loops.getLoopDepth(I.getParent()) > std::size(Bound.counters))
+      return std::nullopt;
+    // Outside a loop, the facts are not worth the runtime's time.
+    for (const Loop *L = Loops.getLoopFor(I.getParent()); L;
+         L = L->getParentLoop()) {
+      Bound.given = contextOf(I.getParent()).Given;
+      NodeId Counter = Formulas.counterOf(*L);
+      if (DenseMap<NodeId, bool> Known; !isBounded(Counter, 0, Known))
+        return std::nullopt;
+      Bound.counters[L->getLoopDepth() - 1] = Counter;
+    }
+    return Bound;
   }
 
 private:
@@ -278,6 +298,16 @@ void KernelFootprint::add(const KernelWrites &Writes) {
   for (Access &A : Accesses)
     if (A.kind == Access::MustWrite)
       A.kind = Access::Write;
+}
+
+SmallVector<std::optional<gpu::abi::Store>>
+boundRepeats(Function &Kernel, ArrayRef<Instruction *> Stores,
+             KernelFootprint &Footprint) {
+  KernelWrites Writes;
+  Writes.Kernel = &Kernel;
+  FootprintFinder Finder(Writes, Footprint);
+  return to_vector(map_range(
+      Stores, [&](Instruction *I) { return Finder.boundRepeats(*I); }));
 }
 
 KernelFootprint FootprintAnalysis::run(Function &F,

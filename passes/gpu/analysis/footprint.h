@@ -34,6 +34,13 @@ private:
   bool IsFirst = true;
 };
 
+/// Returns a bound on how often one thread runs each of \p Stores, which are in
+/// the body of \p Kernel. It has none if a loop around it is not counted.
+/// The formulas go among the nodes of \p Footprint.
+llvm::SmallVector<std::optional<gpu::abi::Store>>
+boundRepeats(llvm::Function &Kernel, llvm::ArrayRef<llvm::Instruction *> Stores,
+             KernelFootprint &Footprint);
+
 /// Computes the footprint of a kernel on the one architecture of its module.
 struct FootprintAnalysis : llvm::AnalysisInfoMixin<FootprintAnalysis> {
   using Result = KernelFootprint;

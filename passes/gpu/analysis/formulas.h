@@ -51,6 +51,8 @@ public:
   NodeId given(NodeId Given, llvm::Value *Condition, bool Holds);
   NodeId givenNotZero(NodeId Given, NodeId Number);
 
+  /// Returns the node for the number of an iteration of \p L.
+  NodeId counterOf(const llvm::Loop &L);
   /// Returns a counter that takes each value from zero to \p Length - 1.
   NodeId offsetBelow(NodeId Length);
   NodeId add(NodeId A, NodeId B) { return binary(gpu::abi::Op::Add, A, B); }
@@ -63,7 +65,6 @@ private:
   NodeId translate(const llvm::SCEV *S);
   NodeId translate(llvm::Value &V, unsigned Width);
   NodeId translate(llvm::Value &V, const Operation &Step, unsigned Width);
-  NodeId counterOf(const llvm::Loop &L);
   NodeId counterFrom(const llvm::Loop &L, llvm::BasicBlock &Exiting);
 
   NodeId any(unsigned Width);

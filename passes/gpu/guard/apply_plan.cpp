@@ -136,7 +136,7 @@ PlannedKernels matchPlan(Module &M, ArrayRef<PlanEntry> Plan,
         continue;
       auto [First, IsNew] = Planned.try_emplace(&S, Entry);
       auto Clauses = [](const PlanEntry &E) {
-        return std::tie(E.IsTmr, E.Tolerance, E.Ins, E.Outs);
+        return std::tie(E.IsTmr, E.Tolerance, E.Sample, E.Ins, E.Outs);
       };
       if (IsNew && Entry.Outs.empty())
         checkInferable(S, Kernels, Sites);

@@ -42,6 +42,7 @@ public:
       if (GlobalVariable *Shadow = Kernels.shadowOf(*Variable))
         Read.push_back(Shadow);
     addArray(Read);
+    addLog(S.Log);
     return emit(ConstantStruct::getAnon(Fields));
   }
 
@@ -88,7 +89,11 @@ private:
               : M.getOrInsertFunction("cudaLaunchKernelExC", Launches),
           M.getOrInsertFunction("cudaGetSymbolAddress", Status, Pointer,
                                 Pointer),
-          M.getOrInsertFunction("cudaGetSymbolSize", Status, Pointer, Pointer)})
+          M.getOrInsertFunction("cudaGetSymbolSize", Status, Pointer, Pointer),
+          M.getOrInsertFunction("cudaFuncGetAttributes", Status, Pointer,
+                                Pointer),
+          M.getOrInsertFunction("cudaFuncSetAttribute", Status, Pointer,
+                                getInt32Ty(), getInt32Ty())})
       Fields.push_back(cast<Constant>(F.getCallee()));
   }
 
@@ -130,6 +135,12 @@ private:
     }
     addTable(Nodes);
     addTable(Accesses);
+  }
+
+  void addLog(const KernelLog &Log) {
+    Fields.append({Log.Handle ? Log.Handle : null(), getInt64(Log.Traits)});
+    addTable<gpu::abi::Store>(Log.Stores);
+    addTable<gpu::abi::Hazard>(Log.Hazards);
   }
 
   Module &M;

@@ -222,6 +222,7 @@ void emitRequest(const PragmaSite &Site, const KernelTable &Kernels) {
   E.set(Guarded, offsetof(Launch, isTmr), Site.isTmr());
   E.set(Guarded, offsetof(Launch, maxRetries), Site.retries());
   E.set(Guarded, offsetof(Launch, tolerance), Site.tolerance());
+  E.set(Guarded, offsetof(Launch, sample), Site.sample());
   E.setOutputs(Guarded, offsetof(Launch, outputs),
                listOf(E, Site.Outs, Kernels));
   E.setOutputs(Guarded, offsetof(Launch, inputs), listOf(E, Site.Ins, Kernels));
@@ -275,6 +276,8 @@ Function *emitPlannedLaunch(const Stub &S, const PlanEntry &Entry) {
   E.set(Guarded, offsetof(Launch, maxRetries), E.getInt64(PlannedRetries));
   E.set(Guarded, offsetof(Launch, tolerance),
         ConstantFP::get(E.getDoubleTy(), Entry.Tolerance));
+  E.set(Guarded, offsetof(Launch, sample),
+        ConstantFP::get(E.getDoubleTy(), Entry.Sample));
   E.setOutputs(Guarded, offsetof(Launch, outputs),
                listOf(E, Entry.Outs, S, Guarded));
   E.setOutputs(Guarded, offsetof(Launch, inputs),

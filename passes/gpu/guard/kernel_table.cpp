@@ -1,6 +1,8 @@
 #include "gpu/guard/kernel_table.h"
 
 #include "gpu/analysis/device_module.h"
+#include "gpu/guard/pragma_check.h"
+#include "gpu/log/clone.h"
 #include "support/runtime_function.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -34,9 +36,14 @@ KernelTable::KernelTable(Module &Host) {
       Shadows[Variable.getName()] = Host.getOrInsertGlobal(
           Variable.getName(), Type::getInt8Ty(Host.getContext()));
 
-  for (const Registration &R : Registrations) {
+  for (const Registration &R : Registrations)
     if (auto *Shadow = dyn_cast<GlobalVariable>(R.Handle))
       Shadows[R.DeviceName] = Shadow;
+
+  std::vector<std::unique_ptr<Module>> Unlifted;
+  if (whyNoLogClones(*Devices.back()).empty())
+    Unlifted = loadDeviceModules(Host, /*LiftsPtx=*/false);
+  for (const Registration &R : Registrations) {
     auto *F = dyn_cast<Function>(R.Handle);
     if (!F)
       continue;
@@ -51,10 +58,34 @@ KernelTable::KernelTable(Module &Host) {
       }
     CallBase *Configuration = findCall(*F, "__cudaPopCallConfiguration");
     CallBase *Launch = findCall(*F, "cudaLaunchKernel");
-    if (Writes.Kernel && Configuration && Launch)
-      Stubs.push_back(
-          {F, Configuration, Launch, std::move(Writes), std::move(Footprint)});
+    if (!Writes.Kernel || !Configuration || !Launch)
+      continue;
+    Stubs.push_back({F,
+                     Configuration,
+                     Launch,
+                     std::move(Writes),
+                     std::move(Footprint),
+                     {}});
+    planLog(Stubs.back(), R, Unlifted.empty() ? Devices : Unlifted);
   }
+}
+
+void KernelTable::planLog(Stub &S, const Registration &R,
+                          ArrayRef<std::unique_ptr<Module>> Unlifted) const {
+  KernelLog &Log = S.Log;
+  for (const std::unique_ptr<Module> &Device : Unlifted)
+    if (Function *Kernel = Device->getFunction(R.DeviceName);
+        Kernel && !Kernel->isDeclaration())
+      Log.add(*Kernel, S.Footprint);
+  if (Log.Obstacle.empty())
+    Log.Obstacle = obstacleToInference(S, *this);
+  if (Log.Obstacle.empty() && !S.hasFootprint())
+    Log.Obstacle = "is too large";
+  if (Log.Obstacle.empty() && Log.Traits & gpu::abi::Log::HasAtomics &&
+      Log.mayReadOwnWrites())
+    Log.Obstacle = "has atomics, and may read what it has written";
+  if (Log.Obstacle.empty())
+    Log.registerClone(R);
 }
 
 const Stub *KernelTable::findStub(const Value *Callee) const {

@@ -5,6 +5,7 @@
 #include "gpu/analysis/device_module.h"
 #include "gpu/analysis/footprint.h"
 #include "gpu/analysis/kernel_writes.h"
+#include "gpu/log/kernel_log.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/InstrTypes.h"
@@ -18,6 +19,7 @@ struct Stub {
   llvm::CallBase *Configuration, *Launch;
   KernelWrites Writes;
   KernelFootprint Footprint;
+  KernelLog Log;
 
   /// The array of pointers to the kernel's arguments.
   llvm::Value *arguments() const {
@@ -55,6 +57,9 @@ public:
   llvm::GlobalVariable *findShadow(const llvm::Value *Address) const;
 
 private:
+  void planLog(Stub &S, const Registration &R,
+               llvm::ArrayRef<std::unique_ptr<llvm::Module>> Unlifted) const;
+
   std::vector<std::unique_ptr<llvm::Module>> Devices;
   llvm::SmallVector<Stub, 0> Stubs;
   llvm::StringMap<llvm::GlobalVariable *> Shadows;

@@ -30,17 +30,18 @@ constexpr int64_t PlanVersion = 1;
 static bool fromJSON(const json::Value &V, PlanEntry &Entry, json::Path Path) {
   json::ObjectMapper Fields(V, Path);
   std::optional<std::string> Symbol, File, Mode;
-  std::optional<double> Tolerance;
+  std::optional<double> Tolerance, Sample;
   if (!Fields || !Fields.map("name", Entry.Name) ||
       !Fields.map("symbol", Symbol) || !Fields.map("file", File) ||
       !Fields.map("mode", Mode) || !Fields.map("tolerance", Tolerance) ||
-      !Fields.mapOptional("in", Entry.Ins) ||
+      !Fields.map("sample", Sample) || !Fields.mapOptional("in", Entry.Ins) ||
       !Fields.mapOptional("out", Entry.Outs))
     return false;
   Entry.Symbol = Symbol.value_or("");
   Entry.File = sys::path::filename(File.value_or(""));
   Entry.IsTmr = Mode == "tmr";
   Entry.Tolerance = Tolerance.value_or(0);
+  Entry.Sample = Sample.value_or(1);
 
   if (StringRef(Entry.Name).trim().empty())
     Path.field("name").report("expected a kernel's name");
@@ -48,6 +49,8 @@ static bool fromJSON(const json::Value &V, PlanEntry &Entry, json::Path Path) {
     Path.field("mode").report(R"(expected "dmr" or "tmr")");
   else if (Entry.Tolerance < 0 || !std::isfinite(Entry.Tolerance))
     Path.field("tolerance").report("expected a finite number, not negative");
+  else if (Entry.Sample <= 0 || Entry.Sample > 1)
+    Path.field("sample").report("expected more than 0, and at most 1");
   else if (Entry.isWildcard() && Entry.Ins.size() + Entry.Outs.size() > 0)
     Path.field("name").report(R"(expected a kernel's name with "in" or "out")");
   else
@@ -68,7 +71,7 @@ static void warnOfUnknownFields(LLVMContext &Context,
     for (const auto &Field : *Kernel.getAsObject())
       Unknown.insert(Field.first.str());
   for (const char *Known :
-       {"name", "symbol", "file", "mode", "tolerance", "in", "out"})
+       {"name", "symbol", "file", "mode", "tolerance", "sample", "in", "out"})
     Unknown.erase(Known);
   for (const std::string &Key : Unknown)
     warnOfPlan(Context, "gives a kernel the unknown field '" + Key +

@@ -9,7 +9,7 @@ namespace ckpt {
 struct PlanEntry {
   std::string Name, Symbol, File;
   bool IsTmr = false;
-  double Tolerance = 0;
+  double Tolerance = 0, Sample = 1;
   /// The items of "in" and "out". See section.h.
   std::vector<std::string> Ins, Outs;
   /// Whether the guard is only for `ckpt inject` to time. See abi::Kernel.

@@ -220,16 +220,6 @@ private:
 
 } // namespace
 
-std::string describePlace(const Instruction &I) {
-  const DILocation *At = I.getDebugLoc();
-  At = At ? At->getInlinedAtLocation() : nullptr;
-  if (!At || At->getLine() == 0)
-    return "";
-  return (" (" + sys::path::filename(At->getFilename()) + ":" +
-          Twine(At->getLine()) + ")")
-      .str();
-}
-
 std::string obstacleToInference(const Stub &S, const KernelTable &Kernels) {
   if (S.Writes.Opaque)
     return S.Writes.Obstacle + describePlace(*S.Writes.Opaque);

@@ -15,10 +15,6 @@ bool checkPragma(const PragmaSite &Site, const KernelTable &Kernels);
 /// follow "because it". Returns an empty string if it can be.
 std::string obstacleToInference(const Stub &S, const KernelTable &Kernels);
 
-/// Returns " (file:line)" for the outermost source location of \p I, or an
-/// empty string if it has none.
-std::string describePlace(const llvm::Instruction &I);
-
 } // namespace ckpt
 
 #endif

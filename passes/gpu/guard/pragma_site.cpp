@@ -24,9 +24,9 @@ using namespace llvm;
 
 namespace ckpt {
 
-/// The marker's operands are the mode, file, line, retries and tolerance, and
-/// then the items of the clauses.
-constexpr unsigned FirstItemOperand = 5;
+/// The marker's operands are the mode, file, line, retries, tolerance and
+/// sample, and then the items of the clauses.
+constexpr unsigned FirstItemOperand = 6;
 
 static bool calls(const Instruction &I, StringRef Name) {
   auto *Call = dyn_cast<CallBase>(&I);

@@ -47,6 +47,7 @@ struct PragmaSite {
   llvm::Value *line() const { return Marker->getArgOperand(2); }
   llvm::Value *retries() const { return Marker->getArgOperand(3); }
   llvm::Value *tolerance() const { return Marker->getArgOperand(4); }
+  llvm::Value *sample() const { return Marker->getArgOperand(5); }
 
   /// Whether the clauses let replicas run on copies of the outputs.
   bool allowsRedirection() const;

@@ -44,7 +44,8 @@ static void remarkOn(const PragmaSite &Site, const Stub *S) {
            << (Site.Outs.empty() ? "; inferred outputs: " : "; outputs: ")
            << ore::NV("Outputs",
                       Outputs.empty() ? "none" : join(Outputs, ", "));
-    if (S && S->Writes.CanRedirect && Site.allowsRedirection())
+    if (S && !S->Log.Handle && S->Writes.CanRedirect &&
+        Site.allowsRedirection())
       Remark << "; replicas may overlap";
     return Remark;
   });
@@ -90,13 +91,44 @@ static void remarkOnFootprint(const Instruction &At, const Stub *S) {
     Missed("'" + sourceName(*Variable) + "'", "it is a __device__ variable");
 }
 
-static void remarkOnPlanned(const Stub &S) {
+/// Says whether a launch is guarded by a log, or else how much is copied.
+static void remarkOnScheme(const Instruction &At, const Stub *S,
+                           bool HasTolerance) {
+  const char *Pass = "ckpt-log";
+  OptimizationRemarkEmitter Remarks(At.getFunction());
+  if (!S)
+    return remarkOnFootprint(At, S);
+  const KernelLog &Log = S->Log;
+  std::string Name = "'" + S->kernelName() + "'", Obstacle = Log.Obstacle;
+  if (Obstacle.empty() && HasTolerance &&
+      !(Log.Traits & gpu::abi::Log::AddsFloats))
+    Obstacle = "has a tolerance, and signatures are exact";
+  if (!Obstacle.empty()) {
+    Remarks.emit([&] {
+      return OptimizationRemarkMissed(Pass, "Copied", &At)
+             << "copies the outputs of " << ore::NV("Kernel", Name)
+             << ", because it " << ore::NV("Cause", Obstacle);
+    });
+    return remarkOnFootprint(At, S);
+  }
+  Remarks.emit([&] {
+    return OptimizationRemark(Pass, "Logged", &At)
+           << "logs the stores of " << ore::NV("Kernel", Name)
+           << (Log.Hazards.empty() ? ", after a dry run"
+               : Log.mayReadOwnWrites()
+                   ? ", which may read what it has written, and so run, be "
+                     "undone and run again"
+                   : ", after a dry run unless its pointers overlap");
+  });
+}
+
+static void remarkOnPlanned(const Stub &S, const PlanEntry &Entry) {
   OptimizationRemarkEmitter(S.Host).emit([&] {
     return OptimizationRemark(DEBUG_TYPE, "Planned", S.Launch)
            << "the plan guards each launch of "
            << ore::NV("Kernel", "'" + S.kernelName() + "'");
   });
-  remarkOnFootprint(*S.Launch, &S);
+  remarkOnScheme(*S.Launch, &S, Entry.Tolerance > 0);
 }
 
 PreservedAnalyses RedundantPass::run(Module &M, ModuleAnalysisManager &) {
@@ -120,7 +152,8 @@ PreservedAnalyses RedundantPass::run(Module &M, ModuleAnalysisManager &) {
       MustDivert |= !Site.Configuration;
       warnOfPragma(Site, S);
       remarkOn(Site, S);
-      remarkOnFootprint(*Site.Marker, S);
+      auto *Tolerance = dyn_cast<ConstantFP>(Site.tolerance());
+      remarkOnScheme(*Site.Marker, S, Tolerance && !Tolerance->isZero());
       emitRequest(Site, Kernels);
     }
     Site.eraseMarkers();
@@ -135,7 +168,7 @@ PreservedAnalyses RedundantPass::run(Module &M, ModuleAnalysisManager &) {
   for (auto [S, Description] : zip_equal(Kernels.stubs(), Descriptions)) {
     emitAnswer(S, Description);
     if (Planned.contains(&S) && !Planned.at(&S).IsTimingOnly)
-      remarkOnPlanned(S);
+      remarkOnPlanned(S, Planned.at(&S));
   }
   return PreservedAnalyses::none();
 }

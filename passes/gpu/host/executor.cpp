@@ -8,6 +8,7 @@
 #include "gpu/host/entry.h"
 #include "gpu/host/retarget.h"
 #include "gpu/inject/inject.h"
+#include "gpu/log/clone.h"
 #include "gpu/passes.h"
 #include "support/ir_marks.h"
 #include "support/runtime_function.h"
@@ -150,6 +151,7 @@ static void registerOnLoad(Module &Host) {
 static void linkDeviceSide(Module &Host, std::unique_ptr<Module> Device,
                            ArrayRef<Registration> Registrations) {
   unsigned Architecture = architectureOf(*Device);
+  addLogClones(*Device);
   if (injectsFaults())
     addInjectableCopies(*Device);
 

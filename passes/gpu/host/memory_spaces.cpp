@@ -7,6 +7,7 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/ReplaceConstant.h"
+#include "llvm/Transforms/Utils/LowerAtomic.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -70,6 +71,24 @@ static Value *lower(Instruction &I, ArrayRef<GlobalValue *> Static) {
   default:
     return nullptr;
   }
+}
+
+// The accesses are volatile, so that they are not taken for a thread's own.
+void unlockSharedAtomics(Module &Device) {
+  for (Function &F : Device)
+    for (Instruction &I : make_early_inc_range(instructions(F))) {
+      auto *Atomic = dyn_cast<AtomicRMWInst>(&I);
+      if (!Atomic || Atomic->getPointerAddressSpace() != SharedAddressSpace)
+        continue;
+      IRBuilder<> B(Atomic);
+      Value *At = Atomic->getPointerOperand();
+      Value *Old = B.CreateLoad(I.getType(), At, /*isVolatile=*/true);
+      B.CreateStore(buildAtomicRMWValue(Atomic->getOperation(), B, Old,
+                                        Atomic->getValOperand()),
+                    At, /*isVolatile=*/true);
+      I.replaceAllUsesWith(Old);
+      I.eraseFromParent();
+    }
 }
 
 void lowerMemorySpaces(Module &Device) {

@@ -10,6 +10,9 @@ namespace ckpt {
 /// memory becomes thread-local, since a worker runs one block at a time.
 void lowerMemorySpaces(llvm::Module &Device);
 
+/// Makes atomics on shared memory plain, since one core runs a whole block.
+void unlockSharedAtomics(llvm::Module &Device);
+
 } // namespace ckpt
 
 #endif

@@ -198,6 +198,7 @@ bool retargetToHost(Module &Device, ArrayRef<GlobalValue *> Roots,
   if (!checkSupported(Device, *Library))
     return false;
   addImplicitWaits(Device);
+  unlockSharedAtomics(Device);
   renameExported(Device, *Library);
   adoptTarget(Device, Host);
   adoptTarget(*Library, Host);

@@ -14,16 +14,15 @@
 #include "gpu-ckpt/inject/abi.h"
 #include "gpu/analysis/device_module.h"
 #include "gpu/analysis/kernel_writes.h"
+#include "gpu/cloning.h"
 #include "gpu/inject/sites.h"
+#include "gpu/log/clone.h"
 #include "gpu/passes.h"
 #include "support/ir_marks.h"
 #include "support/runtime_function.h"
 
 #include "llvm/IR/DebugInfo.h"
-#include "llvm/IRReader/IRReader.h"
-#include "llvm/Linker/Linker.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/xxhash.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -57,7 +56,6 @@ template <class T> static Type *storageFor(LLVMContext &Context) {
 }
 
 static Function *declareCopy(Function &Kernel) {
-  LLVMContext &Context = Kernel.getContext();
   Function *Copy = declareWithPointer(Kernel, Kernel.getName() + CopySuffix);
   Copy->setLinkage(Kernel.getLinkage());
   Copy->copyAttributesFrom(&Kernel);
@@ -68,10 +66,7 @@ static Function *declareCopy(Function &Kernel) {
   if (!Copy->hasFnAttribute("nvvm.maxntid") &&
       !Copy->hasFnAttribute("nvvm.maxnreg"))
     Copy->addFnAttr("nvvm.maxnreg", std::to_string(MaxRegisters));
-  Copy->addParamAttrs(Kernel.arg_size(),
-                      AttrBuilder(Context)
-                          .addByValAttr(storageFor<inject::Order>(Context))
-                          .addAlignmentAttr(alignof(inject::Order)));
+  passByValue(*Copy, sizeof(inject::Order));
   return Copy;
 }
 
@@ -115,35 +110,8 @@ static void addCopy(Function &Kernel, SiteInstrumenter &Instrumenter,
   B.CreateRetVoid();
 }
 
-/// Returns false after reporting an error.
-static bool linkSupport(Module &Device) {
-  SMDiagnostic Problem;
-  std::unique_ptr<Module> Support =
-      parseIRFile(SupportPath, Problem, Device.getContext());
-  if (!Support) {
-    Device.getContext().emitError("cannot read '" + SupportPath +
-                                  "': " + Problem.getMessage());
-    return false;
-  }
-  for (NamedMDNode &Node : make_early_inc_range(Support->named_metadata()))
-    Support->eraseNamedMetadata(&Node);
-  Support->setDataLayout(Device.getDataLayout());
-  for (Function &F : *Support)
-    for (StringRef Kind : {"target-cpu", "target-features"})
-      F.removeFnAttr(Kind);
-  return !Linker::linkModules(
-      Device, std::move(Support), Linker::LinkOnlyNeeded,
-      [](Module &M, const StringSet<> &Linked) {
-        for (StringRef Name : Linked.keys())
-          M.getNamedValue(Name)->setLinkage(GlobalValue::InternalLinkage);
-      });
-}
-
 void addInjectableCopies(Module &Device) {
-  SmallVector<Function *> Kernels;
-  for (Function &F : Device)
-    if (F.hasKernelCallingConv() && !F.isDeclaration())
-      Kernels.push_back(&F);
+  SmallVector<Function *> Kernels = kernelsIn(Device);
   if (Kernels.empty() || !claimModule(Device, InjectedFlag))
     return;
 
@@ -151,7 +119,7 @@ void addInjectableCopies(Module &Device) {
   SmallVector<CallInst *> Calls;
   for (Function *Kernel : Kernels)
     addCopy(*Kernel, Instrumenter, Calls);
-  if (!linkSupport(Device))
+  if (!linkDeviceSupport(Device, SupportPath))
     return;
   for (CallInst *Call : Calls) {
     Function *Callee = Call->getCalledFunction();
@@ -161,21 +129,25 @@ void addInjectableCopies(Module &Device) {
   }
 }
 
-/// Returns an inject::Kernel.
-static Constant *describe(IRBuilderBase &B, const Registration &R,
-                          Constant *CopyHandle, const Function &Device) {
+/// Returns an inject::Kernel for what \p R registers: \p Device, which \p Plain
+/// registers, or its logging clone. The two count as one kernel.
+static Constant *describe(const Registration &R, const Registration &Plain,
+                          const Function &Device) {
   Module &M = *R.Call->getModule();
-  StringRef PrivateTo = cast<GlobalValue>(R.Handle)->hasLocalLinkage()
+  IRBuilder<> B(R.Call);
+  bool IsClone = &R != &Plain;
+  StringRef PrivateTo = cast<GlobalValue>(Plain.Handle)->hasLocalLinkage()
                             ? M.getSourceFileName()
                             : StringRef();
-  uint64_t Id = xxh3_64bits((R.DeviceName + " " + PrivateTo).str()) | 1;
+  uint64_t Id = xxh3_64bits((Plain.DeviceName + " " + PrivateTo).str()) | 1;
   KernelWrites Writes = findKernelWrites(Device);
   Constant *Kernel = ConstantStruct::getAnon(
-      {R.Handle, CopyHandle, B.getInt64(Device.arg_size()), B.getInt64(Id),
-       B.CreateGlobalString(R.DeviceName), B.CreateGlobalString(PrivateTo),
+      {R.Handle, registerVariant(R, CopySuffix),
+       B.getInt64(Device.arg_size() + IsClone), B.getInt64(Id),
+       B.CreateGlobalString(Plain.DeviceName), B.CreateGlobalString(PrivateTo),
        B.CreateGlobalString(Writes.Varies.Cause),
-       ConstantFP::get(B.getDoubleTy(),
-                       Writes.neededTolerance().value_or(-1))});
+       ConstantFP::get(B.getDoubleTy(), Writes.neededTolerance().value_or(-1)),
+       B.getInt64(IsClone)});
   return new GlobalVariable(M, Kernel->getType(), /*isConstant=*/true,
                             GlobalValue::PrivateLinkage, Kernel,
                             "ckpt.injectable");
@@ -188,23 +160,20 @@ void registerInjectableCopies(Module &Host) {
   // A stub's parameters are not the kernel's: the host's ABI splits structs.
   std::vector<std::unique_ptr<Module>> Devices = loadDeviceModules(Host);
   for (const Registration &R : Registrations) {
+    StringRef Name = R.DeviceName;
+    Name.consume_back(LogCloneSuffix);
     Function *Kernel =
-        Devices.empty() ? nullptr : Devices.back()->getFunction(R.DeviceName);
+        Devices.empty() ? nullptr : Devices.back()->getFunction(Name);
     if (!R.IsKernel || !Kernel || Kernel->isDeclaration())
       continue;
+    const Registration &Plain = *find_if(
+        Registrations, [&](auto &Other) { return Other.DeviceName == Name; });
+    Constant *Description = describe(R, Plain, *Kernel);
     IRBuilder<> B(R.Call);
-    auto *Handle = new GlobalVariable(Host, B.getInt8Ty(), /*isConstant=*/false,
-                                      GlobalValue::InternalLinkage,
-                                      B.getInt8(0), "ckpt.injectable.handle");
-    Value *Name = B.CreateGlobalString((R.DeviceName + CopySuffix).str());
-    Instruction *Again = B.Insert(R.Call->clone());
-    Again->setOperand(1, Handle);
-    Again->setOperand(2, Name);
-    Again->setOperand(3, Name);
     B.CreateCall(
         declareInImage(Host, "__ckpt_inject_add_kernel",
                        FunctionType::get(B.getVoidTy(), B.getPtrTy(), false)),
-        describe(B, R, Handle, *Kernel));
+        Description);
   }
 }
 

@@ -11,6 +11,8 @@
 #include "gpu/inject/sites.h"
 
 #include "gpu-ckpt/inject/abi.h"
+#include "gpu/cloning.h"
+#include "gpu/inject/work.h"
 #include "support/runtime_function.h"
 
 #include "llvm/IR/AttributeMask.h"
@@ -21,7 +23,6 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -108,32 +109,6 @@ static void restoreLine(Instruction &I) {
 static StringRef operationOf(const Instruction &I) {
   StringRef Callee = calleeName(I);
   return Callee.empty() ? I.getOpcodeName() : Callee;
-}
-
-Function *declareWithPointer(Function &F, const Twine &Name) {
-  SmallVector<Type *> Parameters(F.getFunctionType()->params());
-  Parameters.push_back(PointerType::getUnqual(F.getContext()));
-  return Function::Create(
-      FunctionType::get(F.getReturnType(), Parameters, /*isVarArg=*/false),
-      GlobalValue::InternalLinkage, Name, F.getParent());
-}
-
-Function *cloneWithPointer(Function &F) {
-  Function *Clone = declareWithPointer(F, F.getName() + "__ckpt_counting");
-  ValueToValueMapTy Map;
-  for (auto [Old, New] : zip(F.args(), Clone->args()))
-    Map[&Old] = &New;
-  SmallVector<ReturnInst *> Returns;
-  CloneFunctionInto(Clone, &F, Map, CloneFunctionChangeType::LocalChangesOnly,
-                    Returns);
-  Clone->setLinkage(GlobalValue::InternalLinkage);
-  for (Attribute::AttrKind Kind :
-       {Attribute::Memory, Attribute::Speculatable, Attribute::WillReturn,
-        Attribute::MustProgress, Attribute::NoSync})
-    Clone->removeFnAttr(Kind);
-  if (F.hasKernelCallingConv())
-    Clone->setCallingConv(CallingConv::C);
-  return Clone;
 }
 
 static bool canInstrument(const Function &F) {
@@ -244,6 +219,7 @@ Function *SiteInstrumenter::instrumented(Function &F) {
       Bytes = std::max<uint64_t>(Bytes, DL.getTypeAllocSize(I.getType()));
       Alignment = std::max(Alignment, DL.getABITypeAlign(I.getType()));
     }
+  countWork(*Version);
   IRBuilder<> B(&Version->front().front());
   AllocaInst *Slot = B.CreateAlloca(ArrayType::get(B.getInt8Ty(), Bytes));
   Slot->setAlignment(Alignment);

@@ -8,13 +8,6 @@
 
 namespace ckpt {
 
-/// Declares a function like \p F, with a pointer as an extra, last parameter.
-llvm::Function *declareWithPointer(llvm::Function &F, const llvm::Twine &Name);
-
-/// Returns an internal device function that has the body of \p F and that extra
-/// parameter.
-llvm::Function *cloneWithPointer(llvm::Function &F);
-
 class SiteInstrumenter {
 public:
   explicit SiteInstrumenter(llvm::Module &Device);

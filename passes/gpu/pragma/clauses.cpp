@@ -1,7 +1,7 @@
 // Recursive descent over the tokens of one pragma:
 //
 //   clause := ("in" | "out") (list | "(" list ")")
-//           | ("mode" | "retries" | "tolerance") "(" expression ")"
+//           | ("mode" | "retries" | "tolerance" | "sample") "(" expression ")"
 //   list   := item ("," item)*
 //   item   := expression ["[" [expression] ":" expression "]"]
 
@@ -18,7 +18,8 @@ StringRef nameOf(const Token &T) {
 }
 
 bool isClauseName(const Token &T) {
-  return is_contained({"in", "out", "mode", "retries", "tolerance"}, nameOf(T));
+  return is_contained({"in", "out", "mode", "retries", "tolerance", "sample"},
+                      nameOf(T));
 }
 
 /// The index of the first token outside all brackets for which \p Stops holds,
@@ -94,14 +95,17 @@ private:
     const Token &Keyword = take(1).front();
     StringRef Name = nameOf(Keyword);
     if (!isClauseName(Keyword))
-      return fail(Keyword, "unknown clause '" + PP.getSpelling(Keyword) +
-                               "'; give in, out, mode, retries or tolerance");
+      return fail(Keyword,
+                  "unknown clause '" + PP.getSpelling(Keyword) +
+                      "'; give in, out, mode, retries, tolerance or sample");
     if (Name == "mode")
       return parseOption(Keyword, Result.Mode, "tmr");
     if (Name == "retries")
       return parseOption(Keyword, Result.Retries, "5");
     if (Name == "tolerance")
       return parseOption(Keyword, Result.Tolerance, "1e-6");
+    if (Name == "sample")
+      return parseOption(Keyword, Result.Sample, "0.05");
     return parseList(Name);
   }
 

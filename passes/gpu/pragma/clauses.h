@@ -18,7 +18,7 @@ struct ListItem {
 /// The tokens of each clause. A clause that was not given has none.
 struct Clauses {
   llvm::SmallVector<ListItem> Items;
-  Tokens Mode, Retries, Tolerance;
+  Tokens Mode, Retries, Tolerance, Sample;
 };
 
 /// \p Line ends with the end-of-directive token. Reports the first error.

@@ -4,7 +4,7 @@
 //
 // with the macros of <ckpt/redundant.h>, which prefix the next statement:
 //
-//   __CKPT_REDUNDANT((::__ckpt::Mode::tmr), (3), (0),
+//   __CKPT_REDUNDANT((::__ckpt::Mode::tmr), (3), (0), (1),
 //                    __CKPT_VARIABLE(0, 0, (0), (0), x),
 //                    __CKPT_VARIABLE(1, 1, (0), (n), c))
 //
@@ -30,6 +30,7 @@ public:
     addText(")");
     addArgument(Given.Retries, "3");
     addArgument(Given.Tolerance, "0");
+    addArgument(Given.Sample, "1");
     for (const ListItem &Item : Given.Items)
       addItem(Item);
     addText(")");

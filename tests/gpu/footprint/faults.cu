@@ -1,7 +1,7 @@
 // What a footprint leaves out is watched, and what is overwritten is not
 // restored. A fault is planted by wrapping the launches that the guard makes.
 // REQUIRES: cuda
-// RUN: %cuda %s -Wl,--wrap=cudaLaunchKernelExC -o %t && %t
+// RUN: %cuda --ckpt-log=none %s -Wl,--wrap=cudaLaunchKernelExC -o %t && %t
 // RUN: env CKPT_GPU_CHECK_INPUTS=0 %t none
 // RUN: env CKPT_GPU_CHECK_INPUTS=all %t all
 // RUN: env CKPT_GPU_CHECK_INPUTS=off not --crash %t none 2>&1 | FileCheck %s

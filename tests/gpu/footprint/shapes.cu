@@ -1,6 +1,6 @@
 // What is backed up for each common way to index, and that results stay right.
 // REQUIRES: cuda
-// RUN: %cuda -Rpass=ckpt-footprint -Rpass-missed=ckpt-footprint %s -o %t 2>&1 | FileCheck %s
+// RUN: %cuda --ckpt-log=none -Rpass=ckpt-footprint -Rpass-missed=ckpt-footprint %s -o %t 2>&1 | FileCheck %s
 // RUN: env CKPT_STATS=%t.json %t && FileCheck %s -check-prefix=STATS < %t.json
 // STATS: "gpu": {{.*}}"backup_bytes": {{[1-9]}}
 

@@ -1,6 +1,6 @@
-// Faults in a guarded kernel, and in the guard itself.
+// Faults in a kernel that is guarded by copies, and in the guard itself.
 //
-// RUN: %cuda --ckpt-inject %s -o %t
+// RUN: %cuda --ckpt-log=none --ckpt-inject %s -o %t
 // DEFINE: %{inject} = ckpt inject --json - --runs
 //
 // One fault is outvoted, in either mode. The guard's kernels are listed apart.

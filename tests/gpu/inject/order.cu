@@ -13,7 +13,7 @@
 // RUN: jq -e '[.kernels[].trials[] | .line > 0 and .file != ""] | all' faults.json
 
 // A guard's second execution is not the program's own work.
-// RUN: jq -e '[.kernels[] | .results / .own_results] == [1, 1, 1, 2]' faults.json
+// RUN: jq -e '[.kernels[] | .results / .own_results] | .[:3] == [1, 1, 1] and .[3] > 1.2' faults.json
 // RUN: echo '{"kernels": [{"name": "a", "results": 100, "runs": 2, "sdc": 1, "masked": 1, \
 // RUN:   "corrected": 0, "detected": 0, "crash": 0, "hang": 0}, {"name": "b", "results": 200, \
 // RUN:   "own_results": 100, "guarded": true, "runs": 1, "sdc": 0, "masked": 0, "corrected": 1, \

@@ -19,7 +19,8 @@ using namespace ckpt::inject;
 __global__ void run(Fault *fault, uint8_t *values) {
   const Site sound = {"a.cu", "add", 1, 8, 0},
              broken = {"a.cu", "mul", 2, 8, 1};
-  Order order = {0, 0, nullptr, nullptr, 1, 0, Model::SingleBit, 1, 1, 0, 3};
+  Order order = {0, 0, nullptr, nullptr, 1,          0,      Model::SingleBit,
+                 1, 1, 0,       3,       Unit::Lane, nullptr};
   Thread self;
   __ckpt_inject_begin(&self, &order);
   __ckpt_inject_strike(&self, &sound, &values[0]);

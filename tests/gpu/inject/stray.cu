@@ -1,6 +1,6 @@
 // A corrupted address writes into an input, which the later executions agree on.
 //
-// RUN: %cuda --ckpt-inject %s -o %t
+// RUN: %cuda --ckpt-log=none --ckpt-inject %s -o %t
 // DEFINE: %{inject} = ckpt inject --runs 150 --json - -- %t
 //
 // RUN: env CKPT_HOST_LAYOUT=packed CKPT_GPU_CHECK_INPUTS=0 %{inject} > %t.off

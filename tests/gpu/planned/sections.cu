@@ -1,6 +1,6 @@
 // A plan can give sections, in terms of a kernel's parameters.
 // REQUIRES: cuda
-// RUN: %cuda --ckpt-plan=%S/Inputs/sections.json %s -o %t && %t
+// RUN: %cuda --ckpt-log=none --ckpt-plan=%S/Inputs/sections.json %s -o %t && %t
 
 // RUN: echo '{"kernels": [{"name": "scatter", "out": ["q", "v.data[0:m]", "v.data[0:2", "to.x"]}]}' > %t.json
 // RUN: not %cuda --ckpt-plan=%t.json -c %s -o %t.o 2>&1 | FileCheck %s

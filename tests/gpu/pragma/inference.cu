@@ -1,6 +1,6 @@
 // What is inferred with no `out` clause, and when replicas may overlap.
 // REQUIRES: cuda
-// RUN: ckpt-c++ --cuda-gpu-arch=sm_80 -Rpass=ckpt-redundant -c %s -o %t.o 2>&1 \
+// RUN: ckpt-c++ --cuda-gpu-arch=sm_80 --ckpt-log=none -Rpass=ckpt-redundant -c %s -o %t.o 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=remark:
 
 #include <cassert>

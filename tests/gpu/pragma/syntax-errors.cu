@@ -6,7 +6,7 @@ __global__ void kernel(float *);
 void notAKernel(float *);
 
 void malformed(float *x, float *y) {
-  // expected-error@+1 {{unknown clause 'inout'; give in, out, mode, retries or tolerance}}
+  // expected-error@+1 {{unknown clause 'inout'; give in, out, mode, retries, tolerance or sample}}
 #pragma redundant inout(x)
   // expected-error@+1 {{expected ')'}}
 #pragma redundant out(x

@@ -11,7 +11,7 @@
 
 // Only the guard's remarks are given.
 // RUN: grep -q 'remark: guarded' %t.err && grep -q 'remark: backs up all' %t.err
-// RUN: grep remark: %t.err | not grep -v 'ckpt-redundant\|ckpt-footprint'
+// RUN: grep remark: %t.err | not grep -v 'ckpt-redundant\|ckpt-footprint\|ckpt-log'
 
 // The macro form is an error where the pragma would be ignored.
 // RUN: printf '#include <ckpt/redundant.h>\nvoid f() { CKPT_REDUNDANT() f(); }' > %t.cpp

@@ -53,6 +53,11 @@ static void keepLeast(std::optional<double> &Least,
   Least = std::min<double>(Least.value_or(INFINITY), Record.nanoseconds * 1e-9);
 }
 
+static void noteGuard(KernelResult &Kernel, const KernelRecord &Record) {
+  Kernel.IsLogged = Record.loggedLaunches == Record.launches;
+  Kernel.RunsDry = Kernel.IsLogged && Record.dryLaunches;
+}
+
 using WriteTimes = std::map<std::string, fs::file_time_type>;
 
 /// Returns when each file in the current folder was last written, leaving out
@@ -175,6 +180,7 @@ Error FaultFreeRuns::timeOnce(Runner &R, Times Limit, bool IsFirst) {
     ProfiledKernel &Kernel = kernelOf(Record);
     Kernel.IsGuarded = Record.guardedLaunches == Record.launches;
     Kernel.IsCaptured = Record.capturedLaunches != 0;
+    noteGuard(Kernel, Record);
     keepLeast(Kernel.Seconds, Record);
   }
   return Error::success();
@@ -200,6 +206,8 @@ Error FaultFreeRuns::count(Runner &R) {
   for (const KernelRecord &Record : Channel->kernels()) {
     ProfiledKernel &Kernel = kernelOf(Record);
     Kernel.Results = Record.results;
+    Kernel.Instructions = Record.instructions;
+    Kernel.GlobalBytes = Record.globalBytes;
     Kernel.OwnResults = Record.ownResults;
     Kernel.Executions = Record.launches;
   }
@@ -301,6 +309,8 @@ Expected<bool> FaultFreeRuns::timeGuardsOnce(Runner &R, bool IsTmr) {
     addCaveat("guards change the program's output with no fault, as when a "
               "kernel prints; check the output of a build with a plan");
   for (auto [Kernel, Record] : zip(Kernels, Channel->kernels())) {
+    if (Record.launches)
+      noteGuard(Kernel, Record);
     if (Record.guardedLaunches < Record.launches)
       Kernel.IsGuardable = false;
     if (Kernel.IsGuardable && !Kernel.IsGuarded && !Kernel.IsTimeEstimated)

@@ -22,6 +22,7 @@
 using namespace llvm;
 using namespace ckpt::tool;
 using ckpt::inject::Model;
+using ckpt::inject::Unit;
 
 static Expected<ExitStatus> run();
 static Subcommand Inject("inject", "Inject faults into a program's kernels",
@@ -62,7 +63,13 @@ OPTION(Number, Faults, "faults",
 OPTION(Flag, Independent, "independent", "Draw each of those faults anew",
        cl::init(false));
 OPTION(Flag, Permanent, "permanent",
-       "Break an instruction in one lane for the whole run", cl::init(false));
+       "Break an instruction in one unit for the whole run", cl::init(false));
+OPTION(cl::opt<Unit>, Broken, "unit", "What a permanent fault is in",
+       cl::init(Unit::Lane),
+       cl::values(clEnumValN(Unit::Lane, "lane",
+                             "One lane of every warp (default)"),
+                  clEnumValN(Unit::Multiprocessor, "multiprocessor",
+                             "All lanes of one multiprocessor")));
 OPTION(Texts, Only, "kernel", "Inject only into this kernel (may be repeated)",
        cl::value_desc("name"));
 OPTION(cl::opt<Inclusion>, GuardKernels, "guard-kernels",
@@ -108,7 +115,7 @@ struct Settings {
 static Expected<Settings> readOptions() {
   constexpr uint64_t MaxRuns = 10'000'000;
   Settings S = {{Command, Outputs, Check, Input},
-                {Damage, Faults, Independent, Permanent},
+                {Damage, Faults, Independent, Permanent, Broken},
                 0,
                 0,
                 std::nullopt};
@@ -128,6 +135,8 @@ static Expected<Settings> readOptions() {
                      Twine(ckpt::inject::MaxFaults));
   if (Permanent && Faults > 1)
     return makeError("a run has one permanent fault; leave out --faults");
+  if (!Permanent && Broken.getNumOccurrences())
+    return makeError("--unit is for a permanent fault; add --permanent");
   if (Timings < 2)
     return makeError("--timings must be at least 2, to compare two runs");
   if (Jobs.getNumOccurrences() && (Jobs == 0 || Jobs > 1024))
@@ -152,7 +161,7 @@ static Expected<Settings> readOptions() {
 /// A run counts as hung once it takes this many times as long as a fault-free
 /// run, and the allowances below.
 constexpr double HangFactor = 10;
-/// A permanent fault calls the runtime for each result of one lane, so its run
+/// A permanent fault calls the runtime for each result of one unit, so its run
 /// is allowed the time of this many instrumented runs.
 constexpr double PermanentFactor = 20;
 /// These are added to each limit, for the noise in starting a short program.
@@ -161,7 +170,7 @@ constexpr Times Grace = {5, 0.1};
 static Times limitFor(const Settings &S, const FaultFreeRuns &Baseline) {
   if (S.Limit)
     return {*S.Limit, INFINITY};
-  // Under a permanent fault each block is instrumented, and one lane is slow.
+  // Under a permanent fault each block is instrumented, and one unit is slow.
   // Otherwise each fault may cost a guard one more execution, instrumented.
   auto Ample = [&](double Times::*Clock) {
     return HangFactor * (Baseline.End.Took.*Clock) +
@@ -231,7 +240,8 @@ static Results describe(const Settings &S, const FaultFreeRuns &Baseline) {
   constexpr const char *ModelNames[] = {"single", "double", "random", "zero"};
   Results Campaign;
   Campaign.Command = Command;
-  for (const char *Name : {"CKPT_GPU_CHECK_INPUTS", "CKPT_HOST_LAYOUT"})
+  for (const char *Name :
+       {"CKPT_GPU_CHECK_INPUTS", "CKPT_GPU_GUARD", "CKPT_HOST_LAYOUT"})
     if (const char *Value = getenv(Name); Value && *Value)
       Campaign.Environment.push_back(Name + ("=" + std::string(Value)));
   Campaign.Device = Baseline.Device;
@@ -242,6 +252,7 @@ static Results describe(const Settings &S, const FaultFreeRuns &Baseline) {
   Campaign.FaultsPerRun = Faults;
   Campaign.AreIndependent = Independent;
   Campaign.IsPermanent = Permanent;
+  Campaign.BreaksMultiprocessor = Broken == Unit::Multiprocessor;
   return Campaign;
 }
 

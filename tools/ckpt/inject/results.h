@@ -55,6 +55,9 @@ struct KernelResult {
   /// The results that the kernel computes, and its launches, in one fault-free
   /// run. Each execution under a guard counts.
   std::optional<uint64_t> Results, Executions;
+  /// Its instructions, and its bytes of global memory loaded and stored, in the
+  /// same run.
+  std::optional<uint64_t> Instructions, GlobalBytes;
   /// The results that it would compute with no guard.
   std::optional<uint64_t> OwnResults;
   /// Why its results may differ with no fault, as words that follow "because
@@ -67,6 +70,8 @@ struct KernelResult {
   bool IsTimeEstimated = false;
   /// Whether each launch has a guard, and whether a plan could give it one.
   bool IsGuarded = false, IsGuardable = true;
+  /// Whether that guard uses a log, and makes a dry run.
+  bool IsLogged = false, RunsDry = false;
 
   std::string label() const;
   void add(const TrialResult &Trial);
@@ -81,10 +86,16 @@ struct Results {
   std::string Backend, Device, Model, Judge;
   uint64_t Seed = 0, FaultsPerRun = 1;
   bool IsPermanent = false, AreIndependent = false;
+  /// If this is not set, a permanent fault is in a lane.
+  bool BreaksMultiprocessor = false;
   std::vector<KernelResult> Kernels, GuardKernels;
 
   /// Says where the figures come from.
   std::string source() const;
+  /// Whether a guard on \p Kernel would see this campaign's faults.
+  bool canBeSeenIn(const KernelResult &Kernel) const {
+    return !IsPermanent || Kernel.IsLogged;
+  }
 };
 
 enum class Exposure { Results, Time };

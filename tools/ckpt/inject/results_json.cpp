@@ -53,6 +53,8 @@ static json::Value toJSON(const KernelResult &Kernel) {
     Fields["file"] = text(Kernel.File);
   Fields["unfired"] = Kernel.Outcomes.Counts[Unfired];
   Fields["results"] = Kernel.Results;
+  Fields["instructions"] = Kernel.Instructions;
+  Fields["global_bytes"] = Kernel.GlobalBytes;
   Fields["own_results"] = Kernel.OwnResults;
   if (!Kernel.Variation.empty()) {
     Fields["variation"] = text(Kernel.Variation);
@@ -65,6 +67,8 @@ static json::Value toJSON(const KernelResult &Kernel) {
   Fields["tmr_seconds"] = Kernel.TmrSeconds;
   Fields["guarded"] = Kernel.IsGuarded;
   Fields["guardable"] = Kernel.IsGuardable;
+  Fields["logged"] = Kernel.IsLogged;
+  Fields["runs_dry"] = Kernel.RunsDry;
   return Fields;
 }
 
@@ -72,7 +76,7 @@ json::Value toJSON(const Results &Campaign) {
   auto List = [](ArrayRef<KernelResult> Kernels) {
     return json::Array(map_range(Kernels, [](auto &K) { return toJSON(K); }));
   };
-  return json::Object{
+  json::Object Fields{
       {"format", Format},
       {"version", Version},
       {"command", json::Array(map_range(Campaign.Command, text))},
@@ -88,6 +92,9 @@ json::Value toJSON(const Results &Campaign) {
       {"permanent", Campaign.IsPermanent},
       {"kernels", List(Campaign.Kernels)},
       {"guard_kernels", List(Campaign.GuardKernels)}};
+  if (Campaign.BreaksMultiprocessor)
+    Fields["unit"] = "multiprocessor";
+  return Fields;
 }
 
 namespace {
@@ -208,6 +215,8 @@ static bool fromJSON(const json::Value &Value, KernelResult &Out,
   In.accept("tmr_seconds", Out.TmrSeconds);
   In.accept("guarded", Out.IsGuarded);
   In.accept("guardable", Out.IsGuardable);
+  In.accept("logged", Out.IsLogged);
+  In.accept("runs_dry", Out.RunsDry);
   std::vector<LineResult> Lines;
   In.accept("lines", Lines);
   for (const LineResult &Entry : Lines)
@@ -244,6 +253,9 @@ static Expected<Results> interpret(const json::Value &Value) {
   In.accept("faults_per_run", Out.FaultsPerRun);
   In.accept("independent", Out.AreIndependent);
   In.accept("permanent", Out.IsPermanent);
+  std::string Unit;
+  In.accept("unit", Unit);
+  Out.BreaksMultiprocessor = Unit == "multiprocessor";
   if (!In.IsValid)
     return Root.getError();
   if (Out.Kernels.empty() && Out.GuardKernels.empty())

@@ -56,6 +56,7 @@ Expected<SharedChannel> Trial::prepare() const {
     return Channel;
   (*Channel)->victim = Kernel->Id;
   (*Channel)->model = Kind.Model;
+  (*Channel)->unit = Kind.Unit;
   (*Channel)->faultCount = Kind.Count;
   for (auto [Index, Random] : enumerate(Randoms)) {
     Fault &F = (*Channel)->faults[Index];
@@ -67,7 +68,7 @@ Expected<SharedChannel> Trial::prepare() const {
   return Channel;
 }
 
-/// Finds the instruction and lane of the fault in \p Channel by a run that
+/// Finds the instruction and unit of the fault in \p Channel by a run that
 /// damages nothing, and has the fault stay there from the program's start.
 static Expected<bool> makePermanent(SharedChannel &Channel, Runner &R,
                                     Times Limit) {
@@ -96,7 +97,7 @@ static Expected<Outcome> judge(const SharedChannel &Channel, const Ending &End,
   return Channel->dissents > Baseline.Dissents ? Corrected : Masked;
 }
 
-static void describe(raw_ostream &Log, const Fault &F, bool IsPermanent) {
+static void describe(raw_ostream &Log, const Fault &F, const FaultKind &Kind) {
   const inject::FaultRecord &S = F.record;
   if (!S.hasFired) {
     Log << "A fault did not fire.\n";
@@ -105,8 +106,10 @@ static void describe(raw_ostream &Log, const Fault &F, bool IsPermanent) {
   Log << formatv("{0}:{1}: the {2}-bit result of {3} went from {4:x} to {5:x}",
                  textOf(S.file), S.line, S.bits, textOf(S.operation), S.before,
                  S.after);
-  if (IsPermanent)
-    Log << formatv(" (lane {0}, always)\n", S.lane);
+  if (Kind.IsPermanent)
+    Log << formatv(" ({0} {1}, always)\n",
+                   Kind.Unit == inject::Unit::Lane ? "lane" : "multiprocessor",
+                   S.unit);
   else
     Log << formatv(" (launch {0}, thread {1}, result {2})\n", F.place.launch,
                    F.place.thread, F.place.result);
@@ -132,7 +135,7 @@ Expected<TrialResult> Trial::run(Runner &R, const FaultFreeRuns &Baseline,
 
   for (const Fault &F : ArrayRef((*Channel)->faults, Kind.Count)) {
     if (Log)
-      describe(*Log, F, Kind.IsPermanent);
+      describe(*Log, F, Kind);
     if (F.record.hasFired && Result.Fired++ == 0) {
       Result.Line = {textOf(F.record.file), F.record.line};
       Result.Operation = textOf(F.record.operation);

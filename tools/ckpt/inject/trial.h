@@ -12,6 +12,7 @@ struct FaultKind {
   /// If this is not set, the faults occur at one place in successive launches.
   bool AreIndependent;
   bool IsPermanent;
+  inject::Unit Unit;
 };
 
 /// The seed of a kernel's \p Run th trial in a campaign.

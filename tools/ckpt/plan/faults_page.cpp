@@ -119,10 +119,11 @@ private:
 
 /// Returns the values for the chart of time against SDC, or JSON's false if
 /// there is no choice to make.
-static json::Value frontierChart(ArrayRef<KernelResult> Kernels) {
+static json::Value frontierChart(const Results &Campaign) {
+  ArrayRef<KernelResult> Kernels = Campaign.Kernels;
   if (Kernels.empty() || !Kernels.front().Seconds)
     return false;
-  TradeOff Options(Kernels, Exposure::Results, /*IsTmr=*/false);
+  TradeOff Options(Campaign, Exposure::Results, /*IsTmr=*/false);
   std::vector<Choice> Frontier = Options.frontier();
   if (Frontier.back().Kernels.none())
     return false;
@@ -211,14 +212,14 @@ Expected<std::string> reportFaults(StringRef Path) {
           {"seed", utostr(Campaign->Seed)},
           {"faults", Campaign->FaultsPerRun},
           {"permanent", Campaign->IsPermanent},
+          {"unit", Campaign->BreaksMultiprocessor ? "multiprocessor" : "lane"},
           {"independent", Campaign->AreIndependent},
           {"all_runs", Runs ? json::Value(Runs) : false},
           {"unfired", NeverFired ? json::Value(NeverFired) : false},
           {"overall", formatShare(Overall.Value)},
           {"overall_interval", interval(Overall)},
           {"tables", std::move(Tables)},
-          {"frontier",
-           Campaign->IsPermanent ? false : frontierChart(Campaign->Kernels)},
+          {"frontier", frontierChart(*Campaign)},
           {"has_lines", HasLines},
           {"lines", std::move(Lines)}});
 }

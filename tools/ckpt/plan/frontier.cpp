@@ -7,6 +7,8 @@
 #include "llvm/Support/Format.h"
 #include "llvm/Support/WithColor.h"
 
+#include <cmath>
+
 using namespace llvm;
 
 namespace ckpt::tool {
@@ -21,23 +23,28 @@ void Choice::add(const Choice &Other) {
   Removed += Other.Removed;
 }
 
-TradeOff::TradeOff(ArrayRef<KernelResult> Kernels, Exposure By, bool IsTmr)
-    : Count(Kernels.size()) {
+TradeOff::TradeOff(const Results &Campaign, Exposure By, bool IsTmr)
+    : Count(Campaign.Kernels.size()) {
   for (auto [Index, Kernel, Share] :
-       enumerate(Kernels, exposures(Kernels, By))) {
+       enumerate(Campaign.Kernels, exposures(Campaign.Kernels, By))) {
     double Plain = Kernel.Seconds.value_or(1);
     Choice Alone = none();
     Alone.Kernels.set(Index);
     Alone.Removed = Share * Kernel.Outcomes.rate(SDC).Value;
     Seconds += Plain;
     Rate += Alone.Removed;
-    if (Kernel.IsGuarded || !Kernel.IsGuardable)
+    if (Kernel.IsGuarded || !Kernel.IsGuardable ||
+        !Campaign.canBeSeenIn(Kernel))
       continue;
     std::optional<double> Guarded =
         IsTmr ? Kernel.TmrSeconds : Kernel.DmrSeconds;
     IsMeasured &= Guarded.has_value();
     Alone.Seconds =
         std::max(Guarded.value_or(Plain * (IsTmr ? 3 : 2)) - Plain, 0.0);
+    // Beside a sampled dry run, the real one still logs all of its stores.
+    FixedSeconds.push_back(
+        Kernel.RunsDry ? std::max(Alone.Seconds - Plain * (IsTmr ? 2 : 1), 0.0)
+                       : 0);
     Candidates.push_back(std::move(Alone));
   }
 }
@@ -45,6 +52,28 @@ TradeOff::TradeOff(ArrayRef<KernelResult> Kernels, Exposure By, bool IsTmr)
 double TradeOff::sdcLeft(const Choice &C) const {
   double Left = Rate - C.Removed;
   return Left < 1e-14 ? 0 : Left;
+}
+
+Choice TradeOff::withSample(double Budget, Choice Whole) const {
+  constexpr double Steps = 1000;
+  for (const Choice &Base : frontier())
+    for (auto [Candidate, Fixed] : zip_equal(Candidates, FixedSeconds)) {
+      double Left = Budget - Base.Seconds - Fixed,
+             Varying = Candidate.Seconds - Fixed;
+      if (Left <= 0 || Left >= Varying ||
+          Base.Kernels.anyCommon(Candidate.Kernels))
+        continue;
+      double Fraction = std::floor(Left / Varying * Steps + 1e-6) / Steps;
+      if (Fraction == 0 ||
+          Base.Removed + Fraction * Candidate.Removed <= Whole.Removed)
+        continue;
+      Whole = Base;
+      Whole.add({Candidate.Kernels, Fixed + Fraction * Varying,
+                 Fraction * Candidate.Removed});
+      Whole.Sampled = Candidate.Kernels.find_first();
+      Whole.Fraction = Fraction;
+    }
+  return Whole;
 }
 
 /// Keeps each choice that removes over \p Step more than all cheaper ones.

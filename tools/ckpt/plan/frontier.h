@@ -15,6 +15,9 @@ struct Choice {
   double Seconds = 0;
   /// How much the guards lower the chance that a fault ends in SDC.
   double Removed = 0;
+  /// One of the kernels may be checked only in part.
+  std::optional<unsigned> Sampled = std::nullopt;
+  double Fraction = 1;
 
   void add(const Choice &Other);
 };
@@ -22,7 +25,7 @@ struct Choice {
 class TradeOff {
 public:
   /// Kernels with no times are taken to be equally long.
-  TradeOff(llvm::ArrayRef<KernelResult> Kernels, Exposure By, bool IsTmr);
+  TradeOff(const Results &Campaign, Exposure By, bool IsTmr);
 
   Choice none() const { return {llvm::SmallBitVector(Count)}; }
   double slowdown(const Choice &C) const {
@@ -34,6 +37,10 @@ public:
   /// best for any budget or target is among them.
   std::vector<Choice> frontier() const;
 
+  /// Returns the best choice within \p Budget that samples one kernel, if that
+  /// beats \p Whole.
+  Choice withSample(double Budget, Choice Whole) const;
+
   /// The time in kernels, and the SDC rate, of the program with no plan.
   double Seconds = 0, Rate = 0;
   /// Each kernel that a plan can guard, alone.
@@ -43,6 +50,8 @@ public:
 
 private:
   size_t Count;
+  /// For each candidate, the time that its guard adds however little it checks.
+  std::vector<double> FixedSeconds;
 };
 
 } // namespace ckpt::tool

@@ -9,6 +9,8 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/WithColor.h"
 
+#include <cmath>
+
 using namespace llvm;
 using namespace ckpt::tool;
 
@@ -29,6 +31,9 @@ static cl::opt<std::string> Output("o", cl::init("plan.json"),
 static cl::opt<std::string>
     Budget("budget", cl::value_desc("share or time"),
            cl::desc("Remove the most SDC for this much more time in kernels"),
+           cl::sub(Plan), cl::cat(options()));
+static cl::opt<bool>
+    Sample("sample", cl::desc("Let --budget check a kernel only in part"),
            cl::sub(Plan), cl::cat(options()));
 static cl::opt<std::string>
     Target("target", cl::value_desc("share"),
@@ -71,10 +76,13 @@ static Expected<Choice> withinBudget(const TradeOff &Options, bool HasTimes) {
   std::vector<Choice> Frontier = Options.frontier();
   auto Beyond = partition_point(
       Frontier, [&](const Choice &C) { return C.Seconds <= *Seconds * Slack; });
-  if (Beyond != Frontier.end() && std::prev(Beyond)->Kernels.none())
+  Choice Best = Sample ? Options.withSample(*Seconds, *std::prev(Beyond))
+                       : *std::prev(Beyond);
+  if (Beyond != Frontier.end() && Best.Kernels.none())
     warning() << "no guard fits the budget; the cheapest that removes SDC adds "
-              << formatShare(Options.slowdown(*Beyond)) << "\n";
-  return *std::prev(Beyond);
+              << formatShare(Options.slowdown(*Beyond))
+              << (Sample ? "" : ", but --sample may fit a part of one") << "\n";
+  return Best;
 }
 
 static Expected<Choice> reachingTarget(const TradeOff &Options) {
@@ -124,6 +132,9 @@ static void warnOfGaps(const Results &Campaign, const TradeOff &Options) {
     else if (!Kernel.IsGuardable)
       warning() << "a plan cannot guard '" << Kernel.label()
                 << "'; give its launches a pragma with 'out' or 'tolerance'\n";
+    else if (!Campaign.canBeSeenIn(Kernel))
+      warning() << "the plan leaves out '" << Kernel.label()
+                << "', whose guard would repeat its work on the broken unit\n";
     else if (Kernel.Outcomes.runs() == 0)
       warning() << "'" << Kernel.label()
                 << "' has no runs, so it is taken to have no SDC\n";
@@ -142,6 +153,8 @@ static json::Value toPlan(const Results &Campaign, const TradeOff &Options,
       Entry["file"] = Kernel.File;
     if (Kernel.Tolerance)
       Entry["tolerance"] = *Kernel.Tolerance;
+    if (Chosen.Sampled == Index)
+      Entry["sample"] = Chosen.Fraction;
     Kernels.push_back(std::move(Entry));
   }
   return json::Object{
@@ -164,7 +177,20 @@ static void print(raw_ostream &Out, const Results &Campaign,
     if (Kernel.Tolerance)
       Out << formatv(", with a tolerance of {0:e0}, because it {1}",
                      *Kernel.Tolerance, Kernel.Variation);
+    if (Chosen.Sampled == Index)
+      Out << ", checking " << formatShare(Chosen.Fraction) << " of its "
+          << (Kernel.RunsDry ? "blocks" : "launches") << " in turn";
     Out << "\n";
+  }
+  if (Chosen.Sampled) {
+    Out << formatv("The sample misses {0} of that kernel's transient faults. ",
+                   formatShare(1 - Chosen.Fraction));
+    if (Campaign.Kernels[*Chosen.Sampled].IsLogged)
+      Out << formatv("It finds a broken unit\nwithin about {0} launches, but "
+                     "the results of the earlier ones may be wrong.\n",
+                     unsigned(std::ceil(1 / Chosen.Fraction)));
+    else
+      Out << "Its guard does not\nfind a broken unit.\n";
   }
   Out << formatv("Predicted: {0} more time in kernels, and an SDC rate of {1} "
                  "in place of {2}.\nThe figures are from {3}.\n",
@@ -178,6 +204,8 @@ static Expected<ExitStatus> run() {
           Worst.getNumOccurrences() + int(All) !=
       1)
     return makeError("give one of --budget, --target, --worst and --all");
+  if (Sample && !Budget.getNumOccurrences())
+    return makeError("--sample spends a budget; give --budget");
   if (sys::fs::equivalent(Input, Output))
     return makeError("'" + Output + "' is both the input and the output");
   Expected<Results> Campaign = readResults(Input);
@@ -186,12 +214,8 @@ static Expected<ExitStatus> run() {
   ArrayRef<KernelResult> Kernels = Campaign->Kernels;
   if (Kernels.empty())
     return makeError("'" + Input + "' has only the guard's own kernels");
-  if (Campaign->IsPermanent)
-    return makeError("'" + Input +
-                     "' has permanent faults, which no guard sees; plan from a "
-                     "campaign without --permanent");
 
-  TradeOff Options(Kernels, ExposedBy, GuardMode == Mode::TMR);
+  TradeOff Options(*Campaign, ExposedBy, GuardMode == Mode::TMR);
   warnOfGaps(*Campaign, Options);
   Expected<Choice> Chosen =
       Budget.getNumOccurrences()

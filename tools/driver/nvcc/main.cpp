@@ -25,6 +25,7 @@ const char *const Help =
     "  --ckpt-gpu=cuda|host run kernels on a GPU (default) or the CPU\n"
     "  --ckpt-inject        build for the fault campaigns of 'ckpt inject'\n"
     "  --ckpt-plan=FILE     guard the kernels that 'ckpt plan' chose\n"
+    "  --ckpt-log=all|none  let all kernels, or none, log their own stores\n"
     "  --ckpt-gpu-remarks   say what is guarded, and what is backed up\n"
     "  --ckpt-regions       let regions in other files call these files\n"
     "\n"

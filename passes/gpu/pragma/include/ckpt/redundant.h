@@ -83,7 +83,15 @@ int pointer(const volatile char &, const char *name, int isOut, int isSection,
 
 /// The remaining arguments are the results of `pointer`.
 int redundant(int isTmr, const char *file, int line, long long retries,
-              double tolerance, ...) noexcept __asm__("__ckpt_redundant");
+              double tolerance, double sample, ...) noexcept
+    __asm__("__ckpt_redundant");
+
+/// A pragma instantiates this. That tells the device side, which sees no
+/// launch, to give its kernels logging clones.
+template <class> struct Pragma {
+  __attribute__((device, used)) static void mark() {}
+  static constexpr int zero = 0;
+};
 
 } // namespace __ckpt
 
@@ -98,10 +106,12 @@ int redundant(int isTmr, const char *file, int line, long long retries,
       ::__ckpt::VariableOf<decltype(__VA_ARGS__)>::kind)
 
 // Unlike an `if`, a `switch` cannot take an `else` that follows the launch.
-#define __CKPT_REDUNDANT(mode, retries, tolerance, ...)                        \
-  switch (::__ckpt::redundant(::__ckpt::isTmr(mode), __FILE__, __LINE__,       \
+#define __CKPT_REDUNDANT(mode, retries, tolerance, sample, ...)                \
+  switch (::__ckpt::redundant(::__ckpt::isTmr(mode), __FILE__,                 \
+                              ::__ckpt::Pragma<void>::zero + __LINE__,         \
                               static_cast<long long>(retries),                 \
-                              static_cast<double>(tolerance), ##__VA_ARGS__))  \
+                              static_cast<double>(tolerance),                  \
+                              static_cast<double>(sample), ##__VA_ARGS__))     \
   default:
 
 #endif
