@@ -8,10 +8,12 @@ add_library(ckpt_cuda_host_objects OBJECT
   api/driver.cpp
   api/events.cpp
   api/graphs.cpp
+  api/ipc.cpp
   api/launch.cpp
   api/textures.cpp
   arena.cpp
   bfloat16.cpp
+  children.cpp
   errors.cpp
   faults.cpp
   fibres.cpp
@@ -44,7 +46,8 @@ set(support ${PROJECT_BINARY_DIR}/lib/ckpt)
 configure_file(${CKPT_BOOST_CONTEXT} ${support}/libboost_context.a COPYONLY)
 configure_file(host_exports.list ${support}/host_exports.list COPYONLY)
 
-set(sources device/math.cpp device/ptx.cpp device/rounding.cpp device/system.cpp device/threads.cpp)
+set(sources device/launch.cpp device/math.cpp device/ptx.cpp device/rounding.cpp
+  device/system.cpp device/threads.cpp)
 foreach(source ${sources})
   cmake_path(GET source STEM name)
   add_custom_command(OUTPUT ${name}.bc

@@ -47,6 +47,13 @@ struct Kernel {
   const uint64_t *argumentSizes;
 };
 
+/// What device code has in the place of a kernel that it launches.
+struct Child {
+  const Kernel *kernel;
+  /// Where each argument lies in the launch's buffer of parameters.
+  const uint64_t *offsets;
+};
+
 /// What the lanes of a warp have handed to one another.
 struct Exchange {
   uint32_t lanes;
@@ -108,6 +115,14 @@ ckpt::host::Tally __ckpt_host_wait_block(bool vote);
 ckpt::host::Exchange __ckpt_host_wait_warp(uint32_t mask, uint64_t value);
 uint32_t __ckpt_host_wait_active();
 void __ckpt_host_wait_turn();
+
+/// Takes \p parameters, which come from malloc. \p shape has only the sizes.
+/// Both functions return a cudaError_t.
+int __ckpt_host_launch_child(ckpt::host::Place parent,
+                             const ckpt::host::Child *child,
+                             ckpt::host::Place shape, char *parameters,
+                             bool isTail);
+int __ckpt_host_child_error(ckpt::host::Place thread, bool clears);
 
 /// Ends the kernel with a sticky cudaError_t.
 [[noreturn]] void __ckpt_host_abort(int error);

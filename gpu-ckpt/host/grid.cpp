@@ -1,6 +1,7 @@
 #include "grid.h"
 
 #include "block.h"
+#include "children.h"
 #include "errors.h"
 #include "faults.h"
 #include "workers.h"
@@ -56,13 +57,23 @@ static void runBlocks(Block block, uint64_t first, uint64_t end) {
   }
 }
 
+bool Grid::hasValidShape() const {
+  auto within = [](dim3 given, dim3 most) {
+    return given.x - 1 < most.x && given.y - 1 < most.y && given.z - 1 < most.z;
+  };
+  return within(size, {0x7fffffff, 65535, 65535}) &&
+         within(block, {1024, 1024, 64}) &&
+         block.x * block.y * block.z <= MaxThreadsPerBlock;
+}
+
 bool Grid::fitsAtOnce() const {
   constexpr uint64_t MaxBlocks = 256, MaxFibres = MaxFibreWorkers * 1024;
   return blockCount() <= MaxBlocks &&
          blockCount() * block.x * block.y * block.z <= MaxFibres;
 }
 
-void runGrid(const Kernel &kernel, const Grid &grid, void **arguments) {
+static void runOwnBlocks(const Kernel &kernel, const Grid &grid,
+                         void **arguments, Children &children) {
   uint64_t blocks = grid.blockCount();
   uint64_t workers = std::min<uint64_t>(blocks, coreCount());
   if (kernel.schedule == Schedule::Fibres)
@@ -81,6 +92,7 @@ void runGrid(const Kernel &kernel, const Grid &grid, void **arguments) {
                  grid.isCooperative ? workspace : nullptr};
   std::atomic<uint64_t> next = 0;
   auto work = [&] {
+    currentChildren = &children;
     bool finished = runContained(kernel, [&] {
       for (uint64_t first; stickyError() == cudaSuccess &&
                            (first = next.fetch_add(share)) < blocks;)
@@ -97,6 +109,23 @@ void runGrid(const Kernel &kernel, const Grid &grid, void **arguments) {
     threads.emplace_back(work);
   for (std::thread &thread : threads)
     thread.join();
+}
+
+void runGrid(const Kernel &kernel, const Grid &grid, void **arguments) {
+  // A stack, since a chain of launches may be too long to recurse on.
+  std::vector<ChildLaunch> waiting;
+  auto run = [&](const Kernel &code, const Grid &shape, void **values) {
+    Children children;
+    runOwnBlocks(code, shape, values, children);
+    for (auto *list : {&children.tailLaunches, &children.launches})
+      std::move(list->rbegin(), list->rend(), std::back_inserter(waiting));
+  };
+  run(kernel, grid, arguments);
+  while (!waiting.empty()) {
+    ChildLaunch next = std::move(waiting.back());
+    waiting.pop_back();
+    run(*next.kernel, next.grid, next.arguments.data());
+  }
 }
 
 } // namespace ckpt::host

@@ -8,6 +8,8 @@
 
 namespace ckpt::host {
 
+constexpr unsigned MaxThreadsPerBlock = 1024;
+
 struct Grid {
   dim3 size, block;
   size_t dynamicShared;
@@ -15,10 +17,12 @@ struct Grid {
   bool isCooperative;
 
   uint64_t blockCount() const { return uint64_t(size.x) * size.y * size.z; }
+  bool hasValidShape() const;
   bool fitsAtOnce() const;
 };
 
-/// Runs every block of the grid. A crash in one becomes the sticky error.
+/// Runs every block of the grid, and then the grids that it has launched. A
+/// crash in one becomes the sticky error.
 void runGrid(const Kernel &kernel, const Grid &grid, void **arguments);
 
 } // namespace ckpt::host

@@ -54,7 +54,7 @@ struct Heap {
         block.origin == Allocation::Borrowed)
       return;
     size_t lead = uintptr_t(block.start) % sysconf(_SC_PAGESIZE);
-    if (settings().isPacked && block.origin != Allocation::Mapped)
+    if (settings().isPacked && block.origin < Allocation::Mapped)
       arenaFor(block).protect(protectionOf(block));
     else
       mprotect(block.start - lead, lead + block.size, protectionOf(block));

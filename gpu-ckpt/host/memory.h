@@ -4,14 +4,23 @@
 
 #include <cstddef>
 #include <driver_types.h>
+#include <memory>
 #include <optional>
 
 namespace ckpt::host {
 
 struct Allocation {
   /// A graph frees its own memory. What is borrowed is not ours to free, such
-  /// as a __device__ variable. What is mapped is virtual memory.
-  enum Origin : unsigned char { Malloc, Pool, Graph, Borrowed, Mapped };
+  /// as a __device__ variable. What is mapped is virtual memory, and what is
+  /// imported is another process's.
+  enum Origin : unsigned char {
+    Malloc,
+    Pool,
+    Graph,
+    Borrowed,
+    Mapped,
+    Imported
+  };
 
   char *start = nullptr;
   size_t size = 0;
@@ -22,6 +31,8 @@ struct Allocation {
   /// handle.
   unsigned readers = 0;
   void *physical = nullptr;
+  /// The descriptor of the file that holds it, if other processes may share it.
+  std::shared_ptr<int> file = nullptr;
 
   bool isAccessibleFrom(int other) const;
 };
@@ -51,7 +62,7 @@ inline size_t roundUp(size_t size, size_t unit) {
 /// memory.
 void *allocate(size_t size, cudaMemoryType type, Allocation::Origin origin,
                int device);
-/// Lists borrowed or mapped memory, or changes what is known of it.
+/// Lists memory that was not allocated here, or changes what is known of it.
 void enlist(const Allocation &block);
 /// Returns false if no allocation starts at \p start.
 bool release(void *start);

@@ -23,6 +23,7 @@ target_sources(CkptPasses PRIVATE
   guard/section.cpp
   guard/warnings.cpp
   host/census.cpp
+  host/children.cpp
   host/entry.cpp
   host/executor.cpp
   host/memory_spaces.cpp

@@ -16,7 +16,8 @@ static const fs::path CudaRuntime = CKPT_CUDA_LIBRARIES "/libcudart_static.a";
 static Arguments toDeviceIR(const std::string &source, const std::string &gpu,
                             const std::string &output) {
   return {"--cuda-gpu-arch=" + gpu, "--cuda-device-only", "-Qunused-arguments",
-          "-w", "-O2", "-gline-tables-only", "-fno-discard-value-names",
+          "-D__CKPT__", "-w", "-O2", "-gline-tables-only",
+          "-fno-discard-value-names",
           // Only this has the types that pointers point to.
           "-Xclang", "-debug-info-kind=limited",
           // A loop that is partly unrolled hides its footprint.

@@ -44,6 +44,7 @@ static cudaError_t giveBack(void *start, bool isHost, bool isBorrowed = false) {
     return cudaSuccess;
   std::optional<Allocation> block = findAllocation(start);
   if (!block || block->start != start || block->physical ||
+      block->origin == Allocation::Imported ||
       (block->type == cudaMemoryTypeHost) != isHost ||
       (block->origin == Allocation::Borrowed) != isBorrowed)
     return cudaErrorInvalidValue;

@@ -116,6 +116,9 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream,
       error = submit(stream, {cudaGraphNodeTypeEventRecord,
                               [time = event->time] { *time = Clock::now(); }});
     event->mark = isExternal ? Mark() : markOf(stream);
+    // See cudaIpcGetEventHandle.
+    if (event->flags & cudaEventInterprocess)
+      waitFor({event->mark.ticket});
     return error;
   });
 }

@@ -12,8 +12,6 @@ using namespace ckpt::host;
 
 namespace {
 
-constexpr unsigned MaxThreadsPerBlock = 1024;
-
 struct Configuration {
   dim3 grid, block;
   size_t shared;
@@ -23,15 +21,6 @@ struct Configuration {
 /// The configurations that have been pushed. They form a stack, because
 /// evaluating the arguments of one launch may make another.
 thread_local std::vector<Configuration> pending;
-
-bool isValidShape(dim3 grid, dim3 block) {
-  auto within = [](dim3 size, dim3 most) {
-    return size.x - 1 < most.x && size.y - 1 < most.y && size.z - 1 < most.z;
-  };
-  return within(grid, {0x7fffffff, 65535, 65535}) &&
-         within(block, {1024, 1024, 64}) &&
-         block.x * block.y * block.z <= MaxThreadsPerBlock;
-}
 
 /// A captured launch runs after the caller's arguments have gone.
 class SavedArguments {
@@ -104,7 +93,7 @@ cudaError_t ckpt::host::kernelTask(const cudaKernelNodeParams &launch,
   return withKernel(launch.func, [&](const LoadedKernel &kernel) {
     Grid grid = {launch.gridDim, launch.blockDim, launch.sharedMemBytes,
                  isCooperative};
-    if (!isValidShape(grid.size, grid.block))
+    if (!grid.hasValidShape())
       return cudaErrorInvalidConfiguration;
     if (grid.dynamicShared > kernel.maxDynamicShared)
       return cudaErrorInvalidValue;

@@ -121,8 +121,12 @@ FunctionCallee declareInImage(Module &Host, StringRef Name,
   return Callee;
 }
 
+StringRef portableName(const GlobalValue &Symbol) {
+  return Symbol.getName().split("__intern__").first.split("__static__").first;
+}
+
 std::string sourceName(const GlobalValue &Symbol) {
-  std::string Mangled = Symbol.getName().str();
+  std::string Mangled = portableName(Symbol).str();
   ItaniumPartialDemangler Demangler;
   if (Demangler.partialDemangle(Mangled.c_str()) || !Demangler.isFunction())
     return demangle(Mangled);

@@ -45,6 +45,10 @@ llvm::Constant *registerVariant(const Registration &Plain,
 llvm::FunctionCallee declareInImage(llvm::Module &Host, llvm::StringRef Name,
                                     llvm::FunctionType *Type);
 
+/// Returns the mangled name of \p Symbol, without the suffix that -fgpu-rdc
+/// gives a `static` one.
+llvm::StringRef portableName(const llvm::GlobalValue &Symbol);
+
 /// Returns the name of \p Symbol as the source has it, with no return type or
 /// parameters.
 std::string sourceName(const llvm::GlobalValue &Symbol);

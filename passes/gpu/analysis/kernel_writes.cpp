@@ -193,6 +193,8 @@ private:
     if (Name == "free") {
       if (!isOnly(Call.getArgOperand(0), Origin::Heap))
         giveUp(Call, "frees memory that it did not allocate");
+    } else if (Name.starts_with("__cudaCDP")) {
+      giveUp(Call, "launches kernels, or makes other calls to CUDA");
     } else if (Name != "vprintf" && Name != "malloc") {
       giveUp(Call, "calls '" + demangle(Name) + "', which is in another file");
     }

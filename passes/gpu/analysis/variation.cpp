@@ -7,6 +7,7 @@
 #include "gpu/analysis/pointer_origins.h"
 #include "support/runtime_function.h"
 
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 
@@ -78,25 +79,33 @@ static bool readsTimeOrPlace(const Instruction &I) {
          is_contained({"clock", "clock64", "globaltimer", "smid"}, Name);
 }
 
-Variation findVariation(const PointerOrigins &Pointers) {
-  auto IsIn = [&](const Value *Pointer, auto Holds) {
-    return all_of(Pointers.of(Pointer), Holds);
-  };
-  // A barrier of the whole grid keeps its count in the driver's memory.
-  auto IsOfBarrier = [&](const Instruction &Atomic) {
-    return IsIn(Atomic.getOperand(0),
+/// A barrier of the whole grid keeps its count in the driver's memory. CUDA's
+/// other barriers can be told only by the headers that they come from.
+static bool isOfBarrier(const Instruction &Atomic,
+                        const PointerOrigins &Pointers) {
+  for (const DILocation *At = Atomic.getDebugLoc(); At; At = At->getInlinedAt())
+    if (StringRef File = At->getFilename();
+        File.ends_with("/cooperative_groups/details/sync.h") ||
+        File.ends_with("/cuda/pipeline") || File.contains("/__barrier/"))
+      return true;
+  return all_of(Pointers.of(Atomic.getOperand(0)),
                 [](const Origin &O) { return O.Kind == Origin::Heap; });
-  };
+}
+
+Variation findVariation(const PointerOrigins &Pointers) {
   auto IsOutput = [&](const Value *V) {
     auto *Store = dyn_cast<StoreInst>(V);
-    return Store && !IsIn(Store->getPointerOperand(), [](const Origin &O) {
-             return O.Kind == Origin::Private || O.Kind == Origin::Heap;
-           });
+    return Store && !all_of(Pointers.of(Store->getPointerOperand()),
+                            [](const Origin &O) {
+                              return O.Kind == Origin::Private ||
+                                     O.Kind == Origin::Heap;
+                            });
   };
   Variation Found;
   for (const Function *F : Pointers.functions())
     for (const Instruction &I : instructions(F)) {
-      if (auto *Update = dyn_cast<AtomicRMWInst>(&I); Update && !IsOfBarrier(I))
+      if (auto *Update = dyn_cast<AtomicRMWInst>(&I);
+          Update && !isOfBarrier(I, Pointers))
         Found.add(classify(*Update));
       else if (auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I))
         Found.add(classify(*Swap));

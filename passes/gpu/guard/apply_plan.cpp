@@ -77,6 +77,18 @@ static void checkInferable(const Stub &S, const KernelTable &Kernels,
                     "redundant out(...)', or take the kernel out of the plan");
 }
 
+/// CUDA's calls that put a kernel into a graph's node, where no guard can go.
+constexpr StringLiteral NodeFunctions[] = {"cudaGraphAddKernelNode",
+                                           "cudaGraphKernelNodeSetParams",
+                                           "cudaGraphExecKernelNodeSetParams"};
+
+static bool mayBecomeNode(const Stub &S) {
+  return any_of(S.Host->users(), IsaPred<StoreInst>) &&
+         any_of(NodeFunctions, [&](StringRef Name) {
+           return S.Host->getParent()->getFunction(Name);
+         });
+}
+
 /// Adds each kernel that is not planned yet, if a guard like \p Pattern can
 /// accept it. A guard that only times the kernel is added in silence.
 static void addOthers(const PlanEntry &Pattern, const KernelTable &Kernels,
@@ -93,6 +105,8 @@ static void addOthers(const PlanEntry &Pattern, const KernelTable &Kernels,
     if (std::string Obstacle = obstacleToInference(S, Kernels);
         !Obstacle.empty()) {
       Say("is left out", Obstacle);
+    } else if (mayBecomeNode(S)) {
+      Say("is left out", "may be added to a graph by hand");
     } else if (!Needed) {
       Say("is left out", describeCause(S.Writes.Varies));
     } else if (PlanEntry &Entry = Planned[&S] = Pattern;
@@ -196,9 +210,7 @@ static void refuseBefore(CallBase &Call, Value *Parameters) {
 }
 
 void refuseKernelNodes(Module &M) {
-  for (StringRef Name :
-       {"cudaGraphAddKernelNode", "cudaGraphKernelNodeSetParams",
-        "cudaGraphExecKernelNodeSetParams"})
+  for (StringRef Name : NodeFunctions)
     if (Function *Set = M.getFunction(Name))
       for (User *U : Set->users())
         if (auto *Call = dyn_cast<CallBase>(U);

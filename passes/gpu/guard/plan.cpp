@@ -137,7 +137,7 @@ static std::string normalize(StringRef Name) {
 /// A name with no template arguments or parameters stands for all of them.
 static bool isCalled(const Function &Kernel, StringRef Given) {
   std::string Wanted = normalize(Given), Name = normalize(sourceName(Kernel));
-  std::string Demangled = demangle(Kernel.getName());
+  std::string Demangled = demangle(portableName(Kernel));
   StringRef Signature = Demangled;
   Signature.consume_front("void ");
   return Given == Kernel.getName() || Wanted == Name ||

@@ -51,7 +51,7 @@ static host::Schedule scheduleFor(Function &Kernel,
   return host::Schedule::Loop;
 }
 
-static Type *passedType(const Argument &Parameter) {
+Type *passedType(const Argument &Parameter) {
   return Parameter.hasByValAttr() ? Parameter.getParamByValType()
                                   : Parameter.getType();
 }

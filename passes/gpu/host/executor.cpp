@@ -5,6 +5,7 @@
 #include "gpu-ckpt/host/abi.h"
 #include "gpu/analysis/device_module.h"
 #include "gpu/host/census.h"
+#include "gpu/host/children.h"
 #include "gpu/host/entry.h"
 #include "gpu/host/retarget.h"
 #include "gpu/inject/inject.h"
@@ -151,6 +152,7 @@ static void registerOnLoad(Module &Host) {
 static void linkDeviceSide(Module &Host, std::unique_ptr<Module> Device,
                            ArrayRef<Registration> Registrations) {
   unsigned Architecture = architectureOf(*Device);
+  SmallVector<Function *> Children = findChildKernels(*Device);
   addLogClones(*Device);
   if (injectsFaults())
     addInjectableCopies(*Device);
@@ -175,6 +177,7 @@ static void linkDeviceSide(Module &Host, std::unique_ptr<Module> Device,
                                        "': " + Problem.getMessage());
   if (!retargetToHost(*Device, Symbols, std::move(Library), Host))
     return;
+  describeChildKernels(Children, Architecture);
 
   if (Registrations.empty())
     return void(Linker::linkModules(Host, std::move(Device)));

@@ -3,9 +3,8 @@
 // tokens. So this moves the spaces in the text of each file, before Clang reads
 // it. Lines and all other columns stay where they are.
 
-#include "clang/AST/ASTConsumer.h"
-#include "clang/Frontend/CompilerInstance.h"
-#include "clang/Frontend/FrontendPluginRegistry.h"
+#include "always_action.h"
+
 #include "clang/Lex/Preprocessor.h"
 
 using namespace clang;
@@ -84,7 +83,7 @@ private:
   llvm::DenseSet<const FileEntry *> Seen;
 };
 
-class JoinChevronsAction : public PluginASTAction {
+class JoinChevronsAction : public AlwaysAction {
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef) override {
     if (Compiler.getLangOpts().CUDA) {
@@ -96,13 +95,6 @@ class JoinChevronsAction : public PluginASTAction {
     }
     return std::make_unique<ASTConsumer>();
   }
-
-  bool ParseArgs(const CompilerInstance &,
-                 const std::vector<std::string> &) override {
-    return true;
-  }
-
-  ActionType getActionType() override { return AddBeforeMainAction; }
 };
 
 FrontendPluginRegistry::Add<JoinChevronsAction>

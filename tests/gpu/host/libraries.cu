@@ -73,6 +73,12 @@ __global__ void groups(int *out, const int *in) {
       __ldcs(in + 1));
 }
 
+/// A tile of two warps has a barrier of atomics, whose order does not show.
+__global__ void wideTile(int *out) {
+  auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+  out[threadIdx.x] = cg::reduce(tile, int(threadIdx.x), cg::plus<int>());
+}
+
 __global__ void sample(float *out, cudaTextureObject_t texture) {
   out[0] = tex2D<float>(texture, 0.25F, 0.25F);
   out[1] = tex2D<float>(texture, 0.5F, 0.5F);
@@ -112,12 +118,14 @@ int main() {
   for (int i = 0; i < 64; ++i)
     CHECK(out[i] == i * (127 - i) / 2 + 63 - i / 8 * 8);
   CHECK(out[64] == 64);
+  wideTile<<<1, 128>>>(out);
+  CHECK(out[0] == 2016 && out[127] == 6112);
   testTexture();
-  CHECK(ckpt::gpu::counters().executions == 6);
+  CHECK(ckpt::gpu::counters().executions == 8);
 
   thrust::device_ptr<int> first(in);
   thrust::inclusive_scan(first, first + Count, first);
   for (int i = 0; i < Count; ++i)
     CHECK(in[i] == i * (i + 1) / 2);
-  CHECK(ckpt::gpu::counters().executions > 6);
+  CHECK(ckpt::gpu::counters().executions > 8);
 }

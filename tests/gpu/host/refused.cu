@@ -19,6 +19,6 @@ __global__ void kernel(float *values) {
 }
 
 int main() {
-  // CHECK-DAG: refused.cu:[[#@LINE+1]]:{{.*}} error: the host executor does not support 'cudaIpcCloseMemHandle'
-  return cudaIpcCloseMemHandle(nullptr);
+  // CHECK-DAG: refused.cu:[[#@LINE+1]]:{{.*}} error: the host executor does not support 'cudaFreeMipmappedArray'
+  return cudaFreeMipmappedArray(nullptr);
 }

@@ -8,6 +8,7 @@
 // PLAN: the tolerance has no effect, because no output of 'count' has
 // PLAN-DAG: 'sum' gets a tolerance of 1e-03, because it adds floating-point
 // PLAN-DAG: 'push' is left out, because it uses the value that an atomic returns
+// PLAN-DAG: 'finish' is left out, because it may be added to a graph by hand
 
 // Only the guard's remarks are given.
 // RUN: grep -q 'remark: guarded' %t.err && grep -q 'remark: backs up all' %t.err
@@ -30,7 +31,7 @@ __global__ void finish(unsigned *done, int *result) {
 __global__ void stamp(long long *time) { *time = clock64(); }
 
 void launch(float *f, __nv_bfloat16 *b, int *i, unsigned *u, long long *l) {
-  // CHECK: :[[@LINE+1]]:1: warning: {{.*}}'sum' may differ with no fault, because it adds floating-point values with atomics (warnings.cu:22); give a tolerance
+  // CHECK: :[[@LINE+1]]:1: warning: {{.*}}'sum' may differ with no fault, because it adds floating-point values with atomics (warnings.cu:23); give a tolerance
 #pragma redundant
   sum<<<1, 1>>>(f);
 #pragma redundant tolerance(1e-4)
@@ -53,4 +54,8 @@ void launch(float *f, __nv_bfloat16 *b, int *i, unsigned *u, long long *l) {
   // CHECK: :[[@LINE+1]]:1: warning: {{.*}}stores a clock
 #pragma redundant
   stamp<<<1, 1>>>(l);
+
+  cudaKernelNodeParams node = {};
+  node.func = reinterpret_cast<void *>(finish);
+  cudaGraphAddKernelNode(nullptr, nullptr, nullptr, 0, &node);
 }

@@ -22,7 +22,9 @@ static std::string quote(const std::string &Errors) {
   return Text.empty() ? "" : ("; it said:\n" + Text).str();
 }
 
-static std::string sourceName(const std::string &Symbol, bool WithParameters) {
+static std::string sourceName(StringRef Mangled, bool WithParameters) {
+  // Under -fgpu-rdc, a static kernel's name has a suffix.
+  std::string Symbol = Mangled.split("__intern__").first.str();
   ItaniumPartialDemangler Demangler;
   if (Demangler.partialDemangle(Symbol.c_str()) || !Demangler.isFunction())
     return Symbol;

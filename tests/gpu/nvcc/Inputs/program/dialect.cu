@@ -9,7 +9,18 @@ __global__ void rotate(int *p, int added) {
   __stcs(p + threadIdx.x, neighbour(p[threadIdx.x]) + added);
 }
 
-__global__ void reset() { calls -= 2; }
+struct Decrement {
+  __device__ ~Decrement() { --calls; }
+};
+
+/// The destructor of a shared variable never runs. Inference must see the same
+/// macros as the compilation does.
+static __global__ void reset() {
+  [[maybe_unused]] __shared__ Decrement never;
+#ifdef __CKPT__
+  Decrement first, second;
+#endif
+}
 
 int main() {
   int *p, counted = 0;
