@@ -78,6 +78,13 @@ int linkDeviceCode(Arguments &user, const std::string &driver,
   user.emplace_back("-Qunused-arguments");
   std::string linked = scratch.newPath() + ".o";
   Arguments command = deviceLinkCommand(Job(user), linked);
+  // With -fopenmp and no CUDA source, these would ask for OpenMP's offloading.
+  user.erase(std::remove_if(user.begin(), user.end(),
+                            [](const std::string &word) {
+                              return after("--offload-arch=", word) ||
+                                     after("--cuda-gpu-arch=", word);
+                            }),
+             user.end());
   if (command.empty())
     return 0;
   append(user, {"-x", "none", linked, "-lcudadevrt"});

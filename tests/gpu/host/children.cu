@@ -5,6 +5,8 @@
 
 #include "../guard/Inputs/support.h"
 
+// Clang gives a launch from the device a default argument of 0.
+// NOLINTBEGIN(modernize-use-nullptr)
 static __global__ void append(char digit, long *number) {
   *number = 10 * *number + digit;
 }
@@ -25,6 +27,8 @@ static __global__ void descend(long *number, Depth depth) {
   if (cudaGetLastError() != cudaErrorInvalidConfiguration)
     __trap();
 }
+
+// NOLINTEND(modernize-use-nullptr)
 
 static void testChildKernels() {
   Buffer<long> number({0});

@@ -2,9 +2,8 @@
 // __ckpt_gpu_launch records each launch and runs it once.
 // REQUIRES: cuda
 // RUN: %cuda -I%root -O0 %s -o %t && %t
-// RUN: %cuda -I%root -O3 -g %s -o %t && %t
 // RUN: rm -rf %t.d && mkdir %t.d && cd %t.d
-// RUN: %cuda -I%root -O1 -save-temps %s -o saved && ./saved
+// RUN: %cuda -I%root -O3 -g -save-temps %s -o saved && ./saved
 
 #include "check.h"
 #include "gpu-ckpt/abi.h"

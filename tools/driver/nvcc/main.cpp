@@ -203,9 +203,10 @@ private:
   void link(const Arguments &inputs) const {
     Arguments command = driverCommand("ckpt-c++");
     std::string output = outputOr("a.out");
-    append(command, gpus());
-    if (options.linksDevice && !options.onHost)
+    if (options.linksDevice && !options.onHost) {
+      append(command, gpus());
       command.emplace_back("-fgpu-rdc");
+    }
     append(command, inputs);
     append(command, {"-o", output});
     execute(command);
