@@ -7,3 +7,5 @@ __device__ int neighbour(int value) {
   __syncthreads();
   return values[1 - threadIdx.x];
 }
+
+__global__ void advance(int *p) { ++p[threadIdx.x]; }

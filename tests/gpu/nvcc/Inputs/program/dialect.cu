@@ -3,6 +3,7 @@
 
 extern __device__ int calls;
 __device__ int neighbour(int value);
+__global__ void advance(int *p);
 extern "C" int amount(void);
 
 __global__ void rotate(int *p, int added) {
@@ -26,7 +27,8 @@ int main() {
   int *p, counted = 0;
   if (cudaMallocManaged(&p, 2 * sizeof *p) != cudaSuccess)
     return 77;
-  p[0] = 1, p[1] = 2;
+  p[0] = 0, p[1] = 1;
+  advance<<<1, 2>>>(p);
   // clang-format off
 #pragma redundant out(p, calls)
   rotate << <1, 2 >> >(p, max(amount(), 1));
