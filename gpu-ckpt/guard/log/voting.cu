@@ -298,7 +298,8 @@ __global__ void __launch_bounds__(BlockSize, 1)
   }
 }
 
-/// Finds the threads that wrote, or should have written, what was outvoted.
+/// Finds the threads that wrote, or should have written, what was outvoted. It
+/// fails the vote if two executions may have gone wrong in the same way.
 __global__ void __launch_bounds__(BlockSize, 1)
     blameChanges(const __grid_constant__ Election election, Role role) {
   const Trace &trace = election.traces[role];
@@ -314,12 +315,17 @@ __global__ void __launch_bounds__(BlockSize, 1)
     for (unsigned loser = 0; slot && loser < Voters; ++loser) {
       if (!(slot->lost[loser] & change.byteMask()))
         continue;
+      // If its block kept to the signature, a stray store has hit the element:
+      // in this execution, or in both of the others.
+      bool isConfirmed = false;
+      for (unsigned other = loser + 1; other < loser + Voters; ++other)
+        isConfirmed |= election.traces[other % Voters].log &&
+                       of(other).signature == of(loser).signature;
       if (election.poll->winner == Voters && !election.isDry() &&
-          of(loser + 1).multiprocessor() == of(loser + 2).multiprocessor())
+          (isConfirmed ||
+           of(loser + 1).multiprocessor() == of(loser + 2).multiprocessor()))
         atomicMax(&election.progress->attempt.undecided, 1ULL);
-      // A block that kept to the signature is only the victim of a stray store.
-      else if (of(loser).signature !=
-               of(loser == Third ? Second : Third).signature)
+      else if (!isConfirmed)
         blame(election, election.traces[loser], of(loser), int(change.lane));
     }
   });

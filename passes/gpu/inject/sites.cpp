@@ -38,7 +38,8 @@ constexpr StringLiteral ToolkitFolder =
 /// Whether \p I computes a value, and does not merely rename or regroup one.
 static bool isSite(const Instruction &I) {
   Type *Scalar = I.getType()->getScalarType();
-  if (I.use_empty() || !(Scalar->isIntOrPtrTy() || Scalar->isFloatingPointTy()))
+  if (I.use_empty() || I.hasMetadata(LLVMContext::MD_nosanitize) ||
+      !(Scalar->isIntOrPtrTy() || Scalar->isFloatingPointTy()))
     return false;
   // The result of a function that is defined here was a site inside that
   // function.
@@ -62,7 +63,7 @@ static void forgetAssumptions(Function &F) {
 
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     I.dropPoisonGeneratingAnnotations();
-    I.dropUBImplyingAttrsAndMetadata();
+    I.dropUBImplyingAttrsAndMetadata({LLVMContext::MD_nosanitize});
     if (isa<AssumeInst>(I))
       I.eraseFromParent();
     else if (isa<UnreachableInst>(I))

@@ -354,6 +354,10 @@ void inlineSupport(Function &Clone, ArrayRef<AllocaInst *> Variables) {
       InlineFunctionInfo Info;
       InlineFunction(cast<CallBase>(*I), Info);
     }
+  // A GPU computes no address for a field of a parameter.
+  for (User *U : std::prev(Clone.arg_end())->users())
+    if (auto *Field = dyn_cast<GetElementPtrInst>(U))
+      Field->setNoSanitizeMetadata();
   DominatorTree Dominators(Clone);
   PromoteMemToReg(Variables, Dominators);
 }

@@ -21,6 +21,15 @@ __global__ void relay(Bug bug, unsigned *data) {
     data[other ^ bug.inIndex(other)] = (data[other] + 1) ^ bug.inValue(other);
 }
 
+/// A faulty thread also stores to an element of another block.
+__global__ void spill(Bug bug, unsigned *data, const unsigned *zeros) {
+  unsigned i = thread();
+  data[i] = 1;
+  __syncthreads();
+  if (unsigned other = bug.inIndex(i) + data[i ^ 1] * zeros[0])
+    data[other] = 9;
+}
+
 __global__ void sum(Bug bug, float *totals, unsigned *counts) {
   unsigned i = thread();
   atomicAdd(&totals[i % 2], 1.0F / float(i + 1));
@@ -140,6 +149,18 @@ static void testOddKernels(unsigned replays) {
   CHECK(flag.read()[0] == 1);
 }
 
+/// Two blocks go wrong, each in one execution, and hit the same element.
+static void testLikeStrays(unsigned replays) {
+  Buffer<unsigned> data{std::vector<unsigned>(128)}, zeros({0});
+  bugs = {{64, 0, 5}, {96, 0, 5}};
+  run(replays, [&](cudaStream_t stream) {
+#pragma redundant
+    spill<<<4, 32, 0, stream>>>({}, data.data, zeros.data);
+  });
+  seen();
+  CHECK(data.read() == std::vector<unsigned>(128, 1));
+}
+
 static void testThrowingCallback() {
   Buffer<unsigned> data(after(0));
   set_fault_callback([](const Fault &) { throw 1; });
@@ -175,6 +196,7 @@ int main() {
     testVotes(false, replays);
     testAtomics(replays);
     testOddKernels(replays);
+    testLikeStrays(replays);
   }
   testThrowingCallback();
 }
