@@ -331,12 +331,16 @@ void flattenBounds(Function &Clone) {
   }
 }
 
+void nameAsClone(Function &Clone, const Function &Kernel) {
+  Clone.setName(Kernel.getName() + LogCloneSuffix);
+  Clone.setLinkage(Kernel.getLinkage());
+  Clone.setVisibility(Kernel.getVisibility());
+  Clone.setCallingConv(Kernel.getCallingConv());
+}
+
 Function *copyOf(Function &Kernel) {
   Function *Clone = cloneWithPointer(Kernel);
-  Clone->setName(Kernel.getName() + LogCloneSuffix);
-  Clone->setLinkage(Kernel.getLinkage());
-  Clone->setVisibility(Kernel.getVisibility());
-  Clone->setCallingConv(Kernel.getCallingConv());
+  nameAsClone(*Clone, Kernel);
   Clone->setConvergent();
   flattenBounds(*Clone);
   for (Argument &Parameter : Clone->args())
@@ -344,7 +348,6 @@ Function *copyOf(Function &Kernel) {
       for (Attribute::AttrKind Kind :
            {Attribute::WriteOnly, Attribute::Captures, Attribute::Initializes})
         Parameter.removeAttr(Kind);
-  passByValue(*Clone, sizeof(Order));
   return Clone;
 }
 
@@ -381,16 +384,16 @@ void addLogClones(Module &Device) {
     return;
   SmallVector<std::pair<Function *, SmallVector<AllocaInst *>>> Clones;
   for (Function *Kernel : Kernels) {
-    Function *Clone = copyOf(*Kernel);
     // The bound on a log holds only for optimised code.
-    if (LogSurvey Survey(*Clone, PointerOrigins(*Clone));
-        Survey.Obstacle.empty() && !Clone->hasOptNone()) {
-      Clones.emplace_back(Clone, Instrumenter(*Clone).run(Survey));
+    if (Kernel->hasOptNone() ||
+        !LogSurvey(*Kernel, PointerOrigins(*Kernel)).Obstacle.empty()) {
+      nameAsClone(*emitProcedure(Device, "", [](IRBuilderBase &) {}), *Kernel);
       continue;
     }
-    Clone->dropAllReferences();
-    IRBuilder<>(BasicBlock::Create(Device.getContext(), "", Clone))
-        .CreateRetVoid();
+    Function *Clone = copyOf(*Kernel);
+    LogSurvey Survey(*Clone, PointerOrigins(*Clone));
+    passByValue(*Clone, sizeof(Order));
+    Clones.emplace_back(Clone, Instrumenter(*Clone).run(Survey));
   }
   if (Clones.empty() || !linkDeviceSupport(Device, SupportPath))
     return;

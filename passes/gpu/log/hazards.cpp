@@ -148,8 +148,7 @@ private:
                      Offset.getZExtValue(),    Offset.getZExtValue() + Bytes};
   }
 
-  /// No grid is so large that a product of its dimensions wraps to zero, and
-  /// yet has a kernel that counts in it.
+  /// A product of the grid's dimensions is taken not to wrap around to zero.
   bool isNotZero(const SCEV *S) {
     if (isa<SCEVMulExpr, SCEVZeroExtendExpr, SCEVSignExtendExpr>(S))
       return all_of(S->operands(), [&](const SCEV *X) { return isNotZero(X); });

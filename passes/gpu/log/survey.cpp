@@ -61,7 +61,7 @@ StringRef indexReadBy(const Instruction &I, unsigned &Axis) {
 
 namespace {
 
-constexpr uint64_t MaxStaticShared = 48 << 10;
+constexpr uint64_t MaxStaticShared = 48 << 10, MaxParameterBytes = 4096;
 
 /// Whether a piece of PTX only computes, from its operands.
 bool onlyComputes(StringRef Text) {
@@ -88,6 +88,8 @@ public:
       refuse(nullptr, "has more than " + Twine(MaxPieces) + " stores");
     if (Kernel.hasFnAttribute("nvvm.cluster_dim"))
       refuse(nullptr, "runs in clusters");
+    if (parameterBytes() + sizeof(gpu::log::Order) > MaxParameterBytes)
+      refuse(nullptr, "leaves no room for another parameter");
     if (staticSharedBytes() + sizeof(gpu::log::BlockState) > MaxStaticShared)
       refuse(nullptr, "leaves no shared memory for a log");
   }
@@ -238,6 +240,16 @@ private:
     WriteShape Shape(Write);
     Pieces += Shape.Bytes / Shape.PieceBytes;
     Result.Writes.push_back(&Write);
+  }
+
+  uint64_t parameterBytes() const {
+    uint64_t Bytes = 0;
+    for (const Argument &A : Kernel.args())
+      Bytes +=
+          alignTo(Kernel.getDataLayout().getTypeAllocSize(
+                      A.hasByValAttr() ? A.getParamByValType() : A.getType()),
+                  sizeof(uint64_t));
+    return Bytes;
   }
 
   uint64_t staticSharedBytes() const {

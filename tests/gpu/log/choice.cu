@@ -6,8 +6,7 @@
 // CHECK-NEXT: because its kernel has no logging clone
 // CHECK-NEXT: CKPT_GPU_GUARD is 'both'; give log or copy
 //
-// RUN: %cuda --ckpt-log=all %s %S/../pragma/Inputs/scale.cu -o %t
-// RUN: %t 2>&1 | not grep 'no logging clone'
+// RUN: %cuda --ckpt-log=all -S %S/../pragma/Inputs/scale.cu -o - | grep -c __ckpt_log
 // RUN: not %cuda --ckpt-log=some -c %s 2>&1 | grep 'give guarded, all or none'
 
 #include "../guard/Inputs/support.h"

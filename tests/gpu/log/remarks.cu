@@ -83,6 +83,12 @@ __device__ __noinline__ void set(int *p) { *p = 1; }
 // CHECK-DAG: 'calls', because it writes global memory in a function that is not inlined
 __global__ void calls(int *p) { set(p + ID); }
 
+struct Large {
+  int values[1000];
+};
+// CHECK-DAG: 'large', because it leaves no room for another parameter
+__global__ void large(int *p, Large table) { p[ID] = table.values[ID]; }
+
 // CHECK-DAG: 'crowded', because it leaves no shared memory
 __global__ void crowded(int *p) {
   __shared__ int all[12 << 10];
