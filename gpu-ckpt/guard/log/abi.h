@@ -72,6 +72,15 @@ CKPT_LOG_INLINE uint32_t hashOf(uint64_t address, uint64_t value) {
   return (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93 >> 32;
 }
 
+/// Returns the effect of changing part of a 32-bit word, whose bits are in
+/// their places. It is linear, so the effects of stores of any sizes add up to
+/// that of their net change, and those of an exact undo cancel them.
+CKPT_LOG_INLINE uint32_t effectOf(uint64_t address, uint32_t before,
+                                  uint32_t after) {
+  return (after - before) *
+         uint32_t(address / 4 * 0x9e3779b97f4a7c15 >> 32 | 1);
+}
+
 /// What one block did in one execution.
 struct Summary {
   /// Why a thread gave up in place of storing.
@@ -80,7 +89,7 @@ struct Summary {
 
   /// The sum of the hashes of its stores.
   uint32_t signature;
-  /// The sum of the hashes of the changes that it logged, and Order::nonce. A
+  /// The sum of the effects of its stores, and Order::nonce. A
   /// dry run has the threads' signatures here, each times its laneWeight.
   uint32_t seal;
   uint32_t state;
@@ -193,10 +202,14 @@ void __ckpt_log_sign(const ckpt::gpu::log::Order *order, uint32_t *signature,
 /// Returns whether a store may happen. If not, the thread must end.
 uint32_t __ckpt_log_admit(const ckpt::gpu::log::Order *order, uint32_t *used,
                           const void *address, uint32_t bytes);
-/// Logs a store. Its lanes' addresses are likely to be `stride` pieces apart.
-void __ckpt_log_record(const ckpt::gpu::log::Order *order, uint32_t *signature,
-                       uint32_t *seal, const void *address, uint64_t change,
-                       uint32_t bytes, uint32_t stride);
+/// These three follow a store. They are apart, so that no one fault can spoil
+/// both the log and what checks it.
+void __ckpt_log_confirm(uint32_t *signature, const void *address);
+void __ckpt_log_seal(uint32_t *seal, const void *address, uint64_t before,
+                     uint64_t after, uint32_t bytes);
+/// The lanes' addresses are likely to be `stride` pieces apart.
+void __ckpt_log_record(const ckpt::gpu::log::Order *order, const void *address,
+                       uint64_t change, uint32_t bytes, uint32_t stride);
 void __ckpt_log_compare(uint64_t loaded, uint64_t exchanged);
 /// Returns whether a thread of this block has ended early. The others must not
 /// then use what it should have given them.

@@ -133,12 +133,20 @@ void __ckpt_log_compare(uint64_t loaded, uint64_t exchanged) {
     add(block.doubts, 1);
 }
 
-void __ckpt_log_record(const Order *order, uint32_t *signature, uint32_t *seal,
-                       const void *address, uint64_t change, uint32_t bytes,
-                       uint32_t stride) {
+void __ckpt_log_confirm(uint32_t *signature, const void *address) {
   *signature += receiptFor(uint64_t(address));
-  *seal += hashOf(uint64_t(address), change);
+}
 
+void __ckpt_log_seal(uint32_t *seal, const void *address, uint64_t before,
+                     uint64_t after, uint32_t bytes) {
+  uint32_t shift = bytes < 4 ? uint64_t(address) % 4 * 8 : 0;
+  *seal += effectOf(uint64_t(address), before << shift, after << shift);
+  if (bytes == 8)
+    *seal += effectOf(uint64_t(address) + 4, before >> 32, after >> 32);
+}
+
+void __ckpt_log_record(const Order *order, const void *address, uint64_t change,
+                       uint32_t bytes, uint32_t stride) {
   // The lanes that agree on where lane 0 would store can share an entry.
   uint32_t lane = READ(laneid), sizeLog2 = __builtin_ctz(bytes);
   uint64_t base = uint64_t(address) - kernelLane(*order, lane) * stride * bytes;

@@ -106,13 +106,16 @@ __device__ bool walksIn(const Trace &trace) {
   return walkedBlock() < trace.placement.idleBlocks + trace.placement.count;
 }
 
-/// Flips bits of an aligned word, and leaves alone a half that has none.
-__device__ void flip(Word address, Word bits) {
-  auto *halves = reinterpret_cast<unsigned *>(address);
-  if (unsigned(bits))
-    atomicXor(halves, unsigned(bits));
-  if (bits >> 32)
-    atomicXor(halves + 1, unsigned(bits >> 32));
+/// Flips bits of an aligned word, and returns the effect. It leaves alone a
+/// half that has none.
+__device__ unsigned flip(Word address, Word bits) {
+  unsigned effect = 0;
+  for (; bits; bits >>= 32, address += 4)
+    if (auto half = unsigned(bits)) {
+      unsigned before = atomicXor(reinterpret_cast<unsigned *>(address), half);
+      effect += log::effectOf(address, before, before ^ half);
+    }
+  return effect;
 }
 
 /// Returns the slot of a word, or null if the table has no room for it.
@@ -191,11 +194,10 @@ __global__ void __launch_bounds__(BlockSize, 1)
   unsigned seal = 0;
   if (walksIn(trace)) {
     forEachChange(election, trace, [&](const Change &change) {
-      seal += log::hashOf(change.address, change.bits);
-      flip(change.wordAddress(), change.inWord());
+      seal += flip(change.wordAddress(), change.inWord());
     });
     if (threadNumber() % Walkers == 0)
-      seal += election.nonce - trace.summaries[walkedBlock()].seal;
+      seal += trace.summaries[walkedBlock()].seal - election.nonce;
   }
   addLanesTo(&election.progress->logImbalance, seal);
 }

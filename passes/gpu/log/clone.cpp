@@ -8,7 +8,8 @@
 //     sign(p, v);                               // for each `*p = v`
 //     if (!order.isDry) {
 //       if (!admit(p)) goto end;
-//       record(p, atomicExch(p, v) ^ v);
+//       old = atomicExch(p, v);
+//       confirm(p), seal(p, old, v), record(p, old ^ v);
 //     }
 //
 //     if (is_abandoned()) goto end;             // after each barrier
@@ -71,6 +72,8 @@ RUNTIME_FUNCTION(ThreadIndex, __ckpt_log_thread);
 RUNTIME_FUNCTION(BlockIndex, __ckpt_log_block);
 RUNTIME_FUNCTION(Sign, __ckpt_log_sign);
 RUNTIME_FUNCTION(Admit, __ckpt_log_admit);
+RUNTIME_FUNCTION(Confirm, __ckpt_log_confirm);
+RUNTIME_FUNCTION(AddToSeal, __ckpt_log_seal);
 RUNTIME_FUNCTION(Record, __ckpt_log_record);
 RUNTIME_FUNCTION(Compare, __ckpt_log_compare);
 RUNTIME_FUNCTION(IsAbandoned, __ckpt_log_is_abandoned);
@@ -239,8 +242,10 @@ private:
     return Bytes ? CreateConstGEP1_64(getInt8Ty(), Pointer, Bytes) : Pointer;
   }
 
-  /// Returns the change that the exchange made.
-  Value *exchange(Value *Pointer, Value *New) {
+  using Change = std::pair<Value *, Value *>;
+
+  /// Returns the old value and the new one.
+  Change exchange(Value *Pointer, Value *New) {
     Align Alignment(New->getType()->getIntegerBitWidth() / 8);
     Instruction *Next = &*GetInsertPoint(), *Careful, *Plain;
     SplitBlockAndInsertIfThenElse(
@@ -262,11 +267,10 @@ private:
       Old->addIncoming(Exchanged, Way->getParent());
     }
     SetInsertPoint(Next);
-    return CreateXor(Old, New);
+    return {Old, New};
   }
 
-  /// Makes the update, and returns the change that it made.
-  Value *update(AtomicRMWInst &Atomic) {
+  Change update(AtomicRMWInst &Atomic) {
     Value *Old = Insert(Atomic.clone()), *Operand = Atomic.getValOperand();
     Value *New =
         buildAtomicRMWValue(Atomic.getOperation(), *this, Old, Operand);
@@ -281,7 +285,7 @@ private:
                             CreateZExt(IsOdd, getInt32Ty())),
                   Seal);
     }
-    return CreateXor(bitsOf(Old), bitsOf(New));
+    return {Old, New};
   }
 
   void instrument(Instruction &Write, int64_t Stride) {
@@ -302,8 +306,11 @@ private:
           CreateIsNull(field(offsetof(Order, isDry))), &Write, false));
       endUnless(CreateIsNotNull(
           Admit.call(*this, {Given, Used, Generic, getInt32(Size)})));
-      Value *Change = Atomic ? update(*Atomic) : exchange(Pointer, Piece);
-      Record.call(*this, {Given, Signature, Seal, Generic, widened(Change),
+      auto [Old, New] = Atomic ? update(*Atomic) : exchange(Pointer, Piece);
+      Confirm.call(*this, {Signature, Generic});
+      AddToSeal.call(
+          *this, {Seal, Generic, widened(Old), widened(New), getInt32(Size)});
+      Record.call(*this, {Given, Generic, CreateXor(bitsOf(Old), bitsOf(New)),
                           getInt32(Size), getInt32(Fits ? Stride / Size : 1)});
     }
     Write.eraseFromParent();
