@@ -394,7 +394,10 @@ void addLogClones(Module &Device) {
     // The bound on a log holds only for optimised code.
     if (Kernel->hasOptNone() ||
         !LogSurvey(*Kernel, PointerOrigins(*Kernel)).Obstacle.empty()) {
-      nameAsClone(*emitProcedure(Device, "", [](IRBuilderBase &) {}), *Kernel);
+      auto Trap = [](IRBuilderBase &B) {
+        B.CreateIntrinsic(Intrinsic::trap, {});
+      };
+      nameAsClone(*emitProcedure(Device, "", Trap), *Kernel);
       continue;
     }
     Function *Clone = copyOf(*Kernel);

@@ -5,6 +5,8 @@
 #include "gpu-ckpt/guard/log/abi.h"
 #include "support/runtime_function.h"
 
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 
 using namespace llvm;
@@ -13,7 +15,16 @@ namespace ckpt {
 
 constexpr uint32_t LastLane = gpu::log::WarpSize - 1;
 
+/// Returns the name of the intrinsic that \p I calls, without "llvm.nvvm.". The
+/// assembly by which headers read a lane's registers counts as one.
 static StringRef operationOf(const Instruction &I) {
+  if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->isInlineAsm())
+    return StringSwitch<StringRef>(
+               cast<InlineAsm>(Call->getCalledOperand())->getAsmString())
+        .Case("mov.u32 $0, %laneid;", "read.ptx.sreg.laneid")
+        .Case("mov.u32 $0, %lanemask_eq;", "read.ptx.sreg.lanemask.eq")
+        .Case("mov.u32 $0, %lanemask_lt;", "read.ptx.sreg.lanemask.lt")
+        .Default("");
   StringRef Name = calleeName(I);
   return Name.consume_front("llvm.nvvm.") ? Name : "";
 }

@@ -145,8 +145,7 @@ public:
     if (unsigned Axis = 0; !indexReadBy(I, Axis).empty())
       return requireInKernel(I, "reads its index");
     if (namesLanes(I)) {
-      requireInKernel(I, "uses the lanes of a warp");
-      Result.LaneUsers.push_back(&I);
+      addLaneUser(I);
       return Family == "read" ? void() : meet(I);
     }
     if (Name.starts_with("barrier.cta.") && Name.ends_with(".all"))
@@ -162,6 +161,11 @@ public:
 
   void visitCallBase(CallBase &Call) {
     if (auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand())) {
+      if (namesLanes(Call))
+        return addLaneUser(cast<CallInst>(Call));
+      // Cooperative groups read a register that most kernels never use.
+      if (Call.use_empty() && Call.onlyReadsMemory())
+        return;
       if (!onlyComputes(Asm->getAsmString()) && !fetchesTexture(*Asm))
         refuse(&Call, "has inline assembly that does more than compute");
       return;
@@ -223,6 +227,11 @@ private:
     if (!isOnly(Pointer, {Origin::Private}))
       refuse(&I, "has a volatile or atomic load or store of global memory");
     Result.Traits |= Log::Cooperates;
+  }
+
+  void addLaneUser(CallInst &Call) {
+    requireInKernel(Call, "uses the lanes of a warp");
+    Result.LaneUsers.push_back(&Call);
   }
 
   void meet(Instruction &I) {

@@ -77,7 +77,7 @@ __global__ void polls(int *p, const volatile int *flag) { p[ID] = *flag; }
 __global__ void prints(int *p) { p[ID] = printf("."); }
 
 // CHECK-DAG: 'assembly', because it has inline assembly
-__global__ void assembly(int *p) { asm("mov.u32 %0, %%laneid;" : "=r"(p[ID])); }
+__global__ void assembly(int *p) { asm("mov.u32 %0, %%warpid;" : "=r"(p[ID])); }
 
 __device__ __noinline__ void set(int *p) { *p = 1; }
 // CHECK-DAG: 'calls', because it writes global memory in a function that is not inlined
