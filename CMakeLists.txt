@@ -1,10 +1,12 @@
 cmake_minimum_required(VERSION 3.20)
 include(cmake/Subproject.cmake)
-project(ckpt VERSION 0.2.0 LANGUAGES C CXX
+project(ckpt VERSION 0.3.0 LANGUAGES C CXX
   DESCRIPTION "Compiler-made checkpoints for C, C++ and CUDA")
 
 option(CKPT_BUILD_TESTS "Build the tests and benchmarks, if their packages are there"
   ${CKPT_IS_TOP_LEVEL})
+
+set(CKPT_HOST_TOOLS "" CACHE PATH "To cross-compile the runtime alone: a ckpt that runs here")
 
 if(CKPT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -16,6 +18,11 @@ include(gpu-ckpt/defaults.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Headers.cmake)
 include(cmake/Lint.cmake)
+include(cmake/Unity.cmake)
+if(CKPT_HOST_TOOLS)
+  include(cmake/CrossRuntime.cmake)
+  return()
+endif()
 include(cmake/Programs.cmake)
 include(cmake/Toolchain.cmake)
 include(cmake/Cuda.cmake)

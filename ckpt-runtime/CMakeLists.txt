@@ -1,4 +1,10 @@
-# The runtime needs no C++ library, so that C programs can link it.
+# The runtime needs no C++ library, so that C programs can link it. A failed assertion
+# in libstdc++'s headers would call one.
+add_compile_definitions(_GLIBCXX_NO_ASSERTIONS)
+# Unoptimised, it shares inline functions with the program, whose copies may be sanitized.
+set(CKPT_RUNTIME_FLAGS "" CACHE STRING "More flags for the runtime, such as -O2 in a debug build")
+add_compile_options(${CKPT_RUNTIME_FLAGS})
+
 add_library(ckpt_runtime_objects OBJECT
   regions/core/actions.cpp
   regions/core/address_sanitizer.cpp
@@ -81,9 +87,16 @@ add_subdirectory(trace)
 add_subdirectory(regions/verify)
 include(regions/libstdc++/clones.cmake)
 
+# A file with no region refers to the runtime weakly, which takes no member from an
+# archive. So libckpt.a has all of these objects as one member.
+add_custom_command(OUTPUT core.o
+  COMMAND ${CMAKE_LINKER} -r $<TARGET_OBJECTS:ckpt_runtime_objects> -o core.o
+  DEPENDS ckpt_runtime_objects $<TARGET_OBJECTS:ckpt_runtime_objects>
+  COMMAND_EXPAND_LISTS VERBATIM)
+
 # The drivers link all of libckpt_core.a, and then what is wanted of libckpt.a.
 add_library(ckpt_core STATIC $<TARGET_OBJECTS:ckpt_runtime_objects>)
-add_library(ckpt_static STATIC $<TARGET_OBJECTS:ckpt_runtime_objects>
+add_library(ckpt_static STATIC core.o
   $<TARGET_OBJECTS:ckpt_archive_objects> $<TARGET_OBJECTS:ckpt_libstdcxx_objects>
   ${libstdcxx_clones})
 add_dependencies(ckpt_static ckpt_core)
@@ -102,9 +115,11 @@ add_library(ckpt_headers INTERFACE)
 target_include_directories(ckpt_headers INTERFACE include)
 ckpt_link_headers(include/ckpt)
 
-install(TARGETS ckpt_core ckpt_static ckpt_shared DESTINATION lib)
+install(TARGETS ckpt_core ckpt_static ckpt_shared DESTINATION ${CKPT_LIB})
 foreach(list exports.list closed_exports.list)
   configure_file(${list} ${PROJECT_BINARY_DIR}/lib/ckpt/${list} COPYONLY)
-  install(FILES ${list} DESTINATION lib/ckpt)
+  install(FILES ${list} DESTINATION ${CKPT_LIB}/ckpt)
 endforeach()
-install(DIRECTORY include/ckpt DESTINATION include)
+if(NOT CKPT_HOST_TOOLS)
+  install(DIRECTORY include/ckpt DESTINATION include)
+endif()

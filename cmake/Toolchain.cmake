@@ -1,12 +1,12 @@
 # Finds the LLVM that the passes are built for, and the Clang that goes with it.
 
-set(CKPT_LLVM_VERSION "" CACHE STRING "The LLVM to build for: 22 or 19 (default: the newer)")
+set(CKPT_LLVM_VERSION "" CACHE STRING "The LLVM to build for: 19 to 22 (default: the newest)")
 
-set(wanted 22 19)
+set(wanted 22 21 20 19)
 if(CKPT_LLVM_VERSION IN_LIST wanted)
   set(wanted ${CKPT_LLVM_VERSION})
 elseif(CKPT_LLVM_VERSION)
-  message(FATAL_ERROR "ckpt needs LLVM 22 or 19, but CKPT_LLVM_VERSION is '${CKPT_LLVM_VERSION}'.")
+  message(FATAL_ERROR "ckpt needs LLVM 19 to 22, but CKPT_LLVM_VERSION is '${CKPT_LLVM_VERSION}'.")
 elseif(CKPT_PARENT_CLANG IN_LIST wanted)
   set(wanted ${CKPT_PARENT_CLANG})
 endif()
@@ -24,7 +24,9 @@ if(NOT LLVM_FOUND OR NOT LLVM_VERSION_MAJOR IN_LIST wanted)
     unset(${stale} CACHE)
   endforeach()
   list(GET wanted 0 best)
-  list(JOIN wanted " or " wanted)
+  if(NOT wanted STREQUAL best)
+    set(wanted "19 to 22")
+  endif()
   message(FATAL_ERROR "ckpt needs LLVM ${wanted}, but found ${found}. "
     "Install llvm-${best}-dev and clang-${best}, or set LLVM_DIR.")
 endif()
@@ -50,8 +52,13 @@ target_link_libraries(ckpt_llvm INTERFACE LLVM)
 # For custom commands that build with ckpt: the drivers, and what to depend on.
 set(CKPT_CC ${PROJECT_BINARY_DIR}/bin/ckpt-cc)
 set(CKPT_CXX ${PROJECT_BINARY_DIR}/bin/ckpt-c++)
-set(CKPT_TOOLCHAIN ckpt-cc ckpt-cxx CkptPasses CkptGoldHook ckpt_static ckpt_shared
+set(CKPT_TOOLCHAIN ckpt-cc ckpt-cxx ckpt-scan-deps CkptPasses CkptGoldHook ckpt_static ckpt_shared
   ckpt_verify)
+
+# Where the runtime is installed, and what builds its clones. A cross build has others.
+set(CKPT_LIB lib)
+set(CKPT_CLONE_FLAGS "")
+set(CKPT_CLONE_TOOLS ckpt-cxx CkptPasses)
 
 # What Clang needs besides the plugin, from the drivers and the packages alike.
 set(CKPT_FRONT_END_FLAGS

@@ -1,4 +1,7 @@
-find_package(Boost REQUIRED)
+find_path(CKPT_BOOST_INCLUDE boost/graph/adjacency_list.hpp)
+if(NOT CKPT_BOOST_INCLUDE)
+  message(FATAL_ERROR "ckpt needs the headers of Boost.Graph: install libboost-graph-dev")
+endif()
 
 add_library(CkptPasses MODULE
   pipeline.cpp
@@ -22,7 +25,8 @@ option(CKPT_ASSERTIONS "Keep the assertions of the passes in every build type" O
 if(CKPT_ASSERTIONS)
   target_compile_options(CkptPasses PRIVATE -UNDEBUG)
 endif()
-target_link_libraries(CkptPasses PRIVATE ckpt_llvm ckpt_warnings Boost::headers)
+target_include_directories(CkptPasses SYSTEM PRIVATE ${CKPT_BOOST_INCLUDE})
+target_link_libraries(CkptPasses PRIVATE ckpt_llvm ckpt_warnings)
 set_target_properties(CkptPasses PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 
 # Parsing these is most of the time that each file takes.
@@ -36,20 +40,7 @@ target_precompile_headers(CkptPasses PRIVATE
   <llvm/IR/Module.h>
   <llvm/Transforms/Utils/BasicBlockUtils.h>)
 
-# Instantiating LLVM's templates is most of the rest. This shares that work too, but
-# makes a rebuild after a small change slower.
-option(CKPT_UNITY_PASSES "Compile each folder of the passes as one file" OFF)
-if(CKPT_UNITY_PASSES)
-  set_target_properties(CkptPasses PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
-    UNITY_BUILD_CODE_AFTER_INCLUDE "#undef DEBUG_TYPE")
-  get_target_property(sources CkptPasses SOURCES)
-  foreach(source ${sources})
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME name)
-    string(MD5 hash "${folder}")
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP "${name}_${hash}")
-  endforeach()
-endif()
+ckpt_compile_by_folder(CkptPasses)
 
 # A library that refers to Clang's symbols does not load in opt or in a linker. So
 # this one is apart, and takes those symbols from the Clang that loads it.
@@ -60,6 +51,7 @@ add_library(CkptFrontend MODULE
   regions/frontend/clang/plugin.cpp regions/frontend/clang/scopes.cpp)
 target_include_directories(CkptFrontend PRIVATE .)
 target_link_libraries(CkptFrontend PRIVATE ckpt_llvm ckpt_warnings)
+ckpt_compile_by_folder(CkptFrontend)
 add_dependencies(CkptPasses CkptFrontend)
 
 add_library(CkptGoldHook MODULE support/gold_hook.cpp)

@@ -15,6 +15,7 @@
 #include "regions/backup.h"
 #include "regions/instrument/library.h"
 #include "regions/instrument/link_time.h"
+#include "regions/instrument/weak_runtime.h"
 #include "regions/options.h"
 #include "regions/passes.h"
 #include "support/llvm_compat.h"
@@ -120,8 +121,12 @@ static void addAtCompileEnd(ModulePassManager &MPM) {
     MPM.addPass(DistrustPurityPass(/*IsBeforeLink=*/true));
     return MPM.addPass(DeferToLinkPass());
   }
-  addInstrumentation(MPM);
-  addOptimizations(MPM, Optimizations::onCommandLine());
+  ModulePassManager Regions;
+  addInstrumentation(Regions);
+  addOptimizations(Regions, Optimizations::onCommandLine());
+  if (weakensRuntime())
+    return MPM.addPass(WeakRuntimePass(std::move(Regions)));
+  MPM.addPass(std::move(Regions));
 }
 
 //===----------------------------------------------------------------------===//
@@ -146,7 +151,7 @@ PreservedAnalyses FinishAtLinkPass::run(Module &M, ModuleAnalysisManager &MAM) {
   addBackups(MPM);
   addOptimizations(MPM, Optimizations::recordedIn(M));
   addFunctionPass(MPM, DropRangeNotesPass());
-  return MPM.run(M, MAM);
+  return WeakRuntimePass(std::move(MPM)).run(M, MAM);
 }
 
 void extendDefaultPipelines(PassBuilder &PB) {

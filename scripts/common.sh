@@ -22,6 +22,31 @@ fail() {
 # Prints the path of the Clang that the drivers of that build or installation run.
 clang_behind() { "$1/bin/ckpt-cc" -print-prog-name=clang; }
 
+is_debian() { command -v apt-get >/dev/null && grep -qx ID=debian /etc/os-release; }
+
+# Prints the LLVM to build with: 22 on Debian, and elsewhere the newest that is on PATH.
+llvm_version() {
+  local version
+  is_debian || for version in 22 21 20 19; do
+    command -v "clang++-$version" >/dev/null && echo "$version" && return
+  done
+  echo 22
+}
+
+# usage: conda_environment NAME PACKAGE...
+# Installs those packages of conda-forge in build/conda/NAME, unless it is there, and prints its path.
+conda_environment() {
+  local path=$root/build/conda/$1
+  [[ -d $path/conda-meta ]] || {
+    command -v micromamba >/dev/null || fail "this needs micromamba, to install ${*:2}"
+    micromamba create -qy -p "$path" -c conda-forge "${@:2}" >&2 || exit
+  }
+  echo "$path"
+}
+
+# usage: run_lit TREE ARGUMENT...
+run_lit() { "$(sed -n 's/^CKPT_LIT:[A-Z]*=//p' "$1/CMakeCache.txt")" -v "${@:2}"; }
+
 case ${1-} in
 -h | --help)
   echo "$script_help"

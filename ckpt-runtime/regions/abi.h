@@ -351,6 +351,10 @@ void *__ckpt_resolve(ckpt::abi::CallSlot *slot);
 void __ckpt_load_image(const ckpt::abi::Image *image) asm(
     CKPT_LOAD_IMAGE_SYMBOL);
 void __ckpt_unload_image(const ckpt::abi::Image *image);
+/// Unloads an image whose weak references were not all bound to this runtime,
+/// so that its clones never run. \p log is where the image finds __ckpt_log.
+void __ckpt_check_bindings(const ckpt::abi::Image *image, const void *log,
+                           int lacksLibstdcxx);
 
 /// Says that \p block is new: a rollback calls release(block, extra).
 void __ckpt_allocated(void *block, size_t size, ckpt::abi::Callback release,

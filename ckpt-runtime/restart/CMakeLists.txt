@@ -52,10 +52,10 @@ add_library(ckpt_restart_checked OBJECT EXCLUDE_FROM_ALL ${format_sources} ${sto
 target_compile_options(ckpt_restart_checked PRIVATE -UNDEBUG)
 
 # Whoever links any of the store needs nearly all of it, and as one unit it
-# compiles several times faster. The tree for lint needs each file's own flags.
+# compiles several times faster.
 set_source_files_properties(store/cursor.cpp store/memory.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+if(CKPT_UNITY)
   set_target_properties(ckpt_restart_store ckpt_restart_checked
     PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
@@ -79,7 +79,7 @@ find_package(MPI QUIET COMPONENTS C)
 if(MPI_C_FOUND)
   add_library(ckpt_mpi STATIC mpi/group.c)
   target_link_libraries(ckpt_mpi PUBLIC MPI::MPI_C ckpt_headers PRIVATE ckpt_warnings)
-  install(TARGETS ckpt_mpi DESTINATION lib)
+  install(TARGETS ckpt_mpi DESTINATION ${CKPT_LIB})
 else()
   message(NOTICE "MPI was not found: leaving out libckpt_mpi")
 endif()

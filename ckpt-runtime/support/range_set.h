@@ -8,12 +8,30 @@
 
 namespace ckpt::rt {
 
+/// AArch64 ignores the top byte of a pointer, so a program may keep a tag
+/// there. The runtime compares and records addresses without it.
+constexpr uintptr_t untagged(uintptr_t pointer) {
+#ifdef __aarch64__
+  return pointer << 8 >> 8;
+#else
+  return pointer;
+#endif
+}
+
+/// Returns \p pointer as a word, with any tag.
+inline uintptr_t asWord(const void *pointer) {
+  return reinterpret_cast<uintptr_t>(pointer);
+}
+
+inline uintptr_t addressOf(const void *pointer) {
+  return untagged(asWord(pointer));
+}
+
 struct Range {
   uintptr_t begin = 0, end = 0;
 
   static Range of(const void *address, size_t size) {
-    auto begin = reinterpret_cast<uintptr_t>(address);
-    return {begin, begin + size};
+    return {addressOf(address), addressOf(address) + size};
   }
   size_t size() const { return end - begin; }
   bool contains(Range other) const {

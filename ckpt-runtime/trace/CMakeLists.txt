@@ -22,8 +22,5 @@ target_include_directories(ckpt_trace PRIVATE ..)
 target_link_libraries(ckpt_trace PRIVATE ckpt_headers ckpt_warnings)
 target_compile_options(ckpt_trace PRIVATE
   -fno-exceptions -fno-rtti -fno-semantic-interposition)
-# It is always linked whole. The tree for lint needs each file's own flags.
-if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
-  set_target_properties(ckpt_trace PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-endif()
-install(TARGETS ckpt_trace DESTINATION lib)
+ckpt_compile_by_folder(ckpt_trace)
+install(TARGETS ckpt_trace DESTINATION ${CKPT_LIB})

@@ -4,6 +4,7 @@
 #include "trace/messages.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 namespace ckpt::trace {
 
@@ -28,8 +29,8 @@ static restart::String describe(Origin origin) {
 /// The tracer is not told when a library is unloaded with its globals.
 static bool isMapped(uintptr_t address) {
   unsigned char isResident;
-  return mincore(reinterpret_cast<void *>(address - address % Shadow::PageSize),
-                 1, &isResident) == 0;
+  return mincore(reinterpret_cast<void *>(address - address % getpagesize()), 1,
+                 &isResident) == 0;
 }
 
 template <class T> static T valueAt(const void *bytes) {

@@ -41,6 +41,7 @@ target_sources(CkptPasses PRIVATE
   instrument/overrides.cpp
   instrument/shared_counts.cpp
   instrument/verify.cpp
+  instrument/weak_runtime.cpp
   instrument/writes.cpp
   locks/marks.cpp
   optimize/aggregate.cpp

@@ -191,10 +191,12 @@ static GlobalVariable *allClones(Module &M) {
   return All;
 }
 
+/// With the version in the name, no older file's constructor is dropped as a
+/// duplicate. It has to run, and be refused.
+constexpr const char *ImageName = "ckpt.image." CKPT_ABI;
+
 void registerImage(Module &M) {
-  // With the version in the name, no older file's constructor is dropped as a
-  // duplicate. It has to run, and be refused.
-  const std::string Name = "ckpt.image." + std::to_string(abi::Version);
+  const std::string Name = ImageName;
   if (M.getNamedGlobal(Name))
     return;
   auto ShareInImage = [&](GlobalObject &Object) {
@@ -219,6 +221,46 @@ void registerImage(Module &M) {
   appendToGlobalCtors(M, EmitCaller(".load", rt::LoadImage), Priority, Image);
   appendToGlobalDtors(M, EmitCaller(".unload", rt::UnloadImage), Priority,
                       Image);
+}
+
+void checkBindingsAtLoad(Module &M, bool NeedsLibstdcxx) {
+  GlobalVariable *Image = M.getNamedGlobal(ImageName);
+  std::string Name =
+      (Twine(ImageName) + ".check" + Twine(NeedsLibstdcxx)).str();
+  if (!Image || M.getFunction(Name))
+    return;
+  Function *Check = emitProcedure(M, Name, [&](IRBuilderBase &B) {
+    auto Block = [&](const char *Label) {
+      return BasicBlock::Create(M.getContext(), Label,
+                                B.GetInsertBlock()->getParent());
+    };
+    BasicBlock *Ours = Block("ours"), *NotOurs = Block("not.ours"),
+               *Older = Block("older"), *Done = Block("done");
+    auto IsBound = [&](const RuntimeFunction &F) {
+      auto *Symbol = cast<Function>(F.declare(M).getCallee());
+      Symbol->setLinkage(GlobalValue::ExternalWeakLinkage);
+      return B.CreateIsNotNull(Symbol);
+    };
+    B.CreateCondBr(IsBound(rt::LoadImage), Ours, NotOurs);
+    // The runtime of another release would run this file's clones wrongly.
+    B.SetInsertPoint(NotOurs);
+    B.CreateCondBr(IsBound(rt::Begin), Older, Done);
+    B.SetInsertPoint(Older);
+    B.CreateIntrinsic(B.getVoidTy(), Intrinsic::trap, {});
+    B.CreateUnreachable();
+
+    B.SetInsertPoint(Ours);
+    Value *Lacks = NeedsLibstdcxx
+                       ? B.CreateIsNull(weakReference(M, CKPT_LIBSTDCXX_FINDER))
+                       : B.getFalse();
+    rt::CheckBindings.call(B, {Image, rt::logField(B, 0), Lacks});
+    B.CreateBr(Done);
+    B.SetInsertPoint(Done);
+  });
+  Check->setLinkage(GlobalValue::LinkOnceODRLinkage);
+  Check->setVisibility(GlobalValue::HiddenVisibility);
+  Check->setComdat(M.getOrInsertComdat(Name));
+  appendToGlobalCtors(M, Check, Priority + 1, Check);
 }
 
 } // namespace ckpt

@@ -44,6 +44,10 @@ private:
 /// Has the image of \p M register its tables, with a runtime of this ABI.
 void registerImage(llvm::Module &M);
 
+/// Emits a constructor for a file whose references to the runtime are weak. A
+/// linker that was not given the runtime may have bound only some of them.
+void checkBindingsAtLoad(llvm::Module &M, bool NeedsLibstdcxx);
+
 /// Returns the entry that has the name of \p Symbol. Its address is null if no
 /// file of the image defines it.
 llvm::GlobalVariable *entryNamedAfter(llvm::GlobalValue &Symbol);

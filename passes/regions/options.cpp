@@ -23,6 +23,9 @@ static cl::opt<bool>
     DeferToLink("ckpt-defer-to-link",
                 cl::desc("Leave instrumentation to link-time optimisation"));
 static cl::opt<bool>
+    WeakRuntime("ckpt-weak-runtime",
+                cl::desc("Let a file with no region link without the runtime"));
+static cl::opt<bool>
     ListUnknown("ckpt-list-unknown",
                 cl::desc("Record the call graph, in which the drivers find the "
                          "unknown calls that regions can reach"));
@@ -60,6 +63,7 @@ Optimizations Optimizations::recordedIn(const Module &M) {
 }
 
 bool defersToLink() { return DeferToLink; }
+bool weakensRuntime() { return WeakRuntime; }
 bool listsUnknownCalls() { return ListUnknown; }
 
 } // namespace ckpt

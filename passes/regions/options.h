@@ -21,6 +21,9 @@ struct Optimizations {
 /// Whether instrumentation is left to link-time optimisation.
 bool defersToLink();
 
+/// Whether a file with no region is to link without the runtime.
+bool weakensRuntime();
+
 /// Whether the link is to list the unknown calls that regions can reach.
 bool listsUnknownCalls();
 

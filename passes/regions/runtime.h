@@ -50,6 +50,7 @@ CKPT_RUNTIME_FUNCTION(FindClone, __ckpt_find_clone);
 CKPT_RUNTIME_FUNCTION(AddClones, __ckpt_add_clones);
 CKPT_RUNTIME_FUNCTION(Resolve, __ckpt_resolve);
 CKPT_RUNTIME_FUNCTION(UnloadImage, __ckpt_unload_image);
+CKPT_RUNTIME_FUNCTION(CheckBindings, __ckpt_check_bindings);
 CKPT_RUNTIME_FUNCTION(Allocated, __ckpt_allocated);
 CKPT_RUNTIME_FUNCTION(Defer, __ckpt_defer);
 CKPT_RUNTIME_FUNCTION(Release, __ckpt_release);

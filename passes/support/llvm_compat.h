@@ -1,6 +1,6 @@
-// Everything in which LLVM 19 and LLVM 22 differ for the CPU passes. No other
-// file tests the version. Mind the operands of lifetime markers and of masked
-// stores: code that counts them for one version still compiles for the other.
+// Everything in which LLVM 19 to 22 differ for the CPU passes. No other file
+// tests the version. Mind the operands of lifetime markers and of masked
+// stores: code that counts them for one version still compiles for another.
 #ifndef CKPT_PASSES_SUPPORT_LLVM_COMPAT_H
 #define CKPT_PASSES_SUPPORT_LLVM_COMPAT_H
 
@@ -19,7 +19,7 @@
 
 namespace ckpt {
 
-// Spellings that serve both versions, where LLVM 22 has a shorter one.
+// Spellings that serve all versions, where LLVM 22 has a shorter one.
 
 template <class Set, class Range> void insertRange(Set &S, Range &&Elements) {
   S.insert(llvm::adl_begin(Elements), llvm::adl_end(Elements));
@@ -46,13 +46,21 @@ inline llvm::Value *storeMask(const llvm::IntrinsicInst &Store) {
 /// Whether the pipeline of full LTO lets a plugin run before the vectoriser.
 constexpr bool FullLTOHasVectorizerStart = LLVM_VERSION_MAJOR >= 22;
 
-#if LLVM_VERSION_MAJOR >= 22
-
-using OffsetTerms = llvm::SmallMapVector<llvm::Value *, llvm::APInt, 4>;
+inline bool isGPU(const llvm::Triple &Target) {
+  return Target.isNVPTX() || Target.isAMDGPU() || Target.isSPIR() ||
+         Target.isSPIRV();
+}
 
 inline llvm::SCEVExpander makeExpander(llvm::ScalarEvolution &SE) {
+#if LLVM_VERSION_MAJOR >= 22
   return llvm::SCEVExpander(SE, "ckpt", /*PreserveLCSSA=*/false);
+#else
+  return llvm::SCEVExpander(SE, SE.getDataLayout(), "ckpt",
+                            /*PreserveLCSSA=*/false);
+#endif
 }
+
+#if LLVM_VERSION_MAJOR >= 21
 
 inline llvm::Attribute noCapture(llvm::LLVMContext &Context) {
   return llvm::Attribute::getWithCaptureInfo(Context,
@@ -65,15 +73,38 @@ constexpr llvm::Attribute::AttrKind NotKeptAttributes[] = {
     llvm::Attribute::Captures, llvm::Attribute::DeadOnUnwind,
     llvm::Attribute::DeadOnReturn};
 
-inline bool isMemsetPattern(const llvm::IntrinsicInst &I) {
-  return llvm::isa<llvm::MemSetPatternInst>(I);
-}
-
-inline bool isGPU(const llvm::Triple &Target) { return Target.isGPU(); }
-
 inline bool isSameSourceLocation(const llvm::DebugLoc &A,
                                  const llvm::DebugLoc &B) {
   return A.isSameSourceLocation(B);
+}
+
+#else
+
+inline llvm::Attribute noCapture(llvm::LLVMContext &Context) {
+  return llvm::Attribute::get(Context, llvm::Attribute::NoCapture);
+}
+
+constexpr llvm::Attribute::AttrKind NotKeptAttributes[] = {
+    llvm::Attribute::NoCapture, llvm::Attribute::DeadOnUnwind};
+
+inline bool isSameSourceLocation(const llvm::DebugLoc &A,
+                                 const llvm::DebugLoc &B) {
+  return A == B;
+}
+
+#endif
+
+#if LLVM_VERSION_MAJOR >= 20
+
+using OffsetTerms = llvm::SmallMapVector<llvm::Value *, llvm::APInt, 4>;
+
+/// What LLVM's utilities take to mean the place just before \p I.
+inline llvm::BasicBlock::iterator positionOf(llvm::Instruction &I) {
+  return I.getIterator();
+}
+
+inline bool isMemsetPattern(const llvm::IntrinsicInst &I) {
+  return llvm::isa<llvm::MemSetPatternInst>(I);
 }
 
 /// \p Value may have another type. \p GV may be replaced as well.
@@ -86,29 +117,9 @@ inline void replaceInitializer(llvm::GlobalVariable &GV,
 
 using OffsetTerms = llvm::MapVector<llvm::Value *, llvm::APInt>;
 
-inline llvm::SCEVExpander makeExpander(llvm::ScalarEvolution &SE) {
-  return llvm::SCEVExpander(SE, SE.getDataLayout(), "ckpt",
-                            /*PreserveLCSSA=*/false);
-}
-
-inline llvm::Attribute noCapture(llvm::LLVMContext &Context) {
-  return llvm::Attribute::get(Context, llvm::Attribute::NoCapture);
-}
-
-constexpr llvm::Attribute::AttrKind NotKeptAttributes[] = {
-    llvm::Attribute::NoCapture, llvm::Attribute::DeadOnUnwind};
+inline llvm::Instruction *positionOf(llvm::Instruction &I) { return &I; }
 
 inline bool isMemsetPattern(const llvm::IntrinsicInst &) { return false; }
-
-inline bool isGPU(const llvm::Triple &Target) {
-  return Target.isNVPTX() || Target.isAMDGPU() || Target.isSPIR() ||
-         Target.isSPIRV();
-}
-
-inline bool isSameSourceLocation(const llvm::DebugLoc &A,
-                                 const llvm::DebugLoc &B) {
-  return A == B;
-}
 
 inline void replaceInitializer(llvm::GlobalVariable &GV,
                                llvm::Constant *Value) {

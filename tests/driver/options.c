@@ -1,8 +1,9 @@
 // RUN: ckpt-cc --help | FileCheck %s -check-prefix=HELP
 // HELP: usage: ckpt-cc
 // RUN: ckpt-c++ --version | FileCheck %s -check-prefix=VERSION
+// VERSION-NOT: ckpt-c++
+// VERSION: clang version
 // VERSION: ckpt-c++ {{[0-9.]+}}
-// VERSION-NEXT: clang version
 //
 // RUN: not ckpt-cc --ckpt-passes=hoist,fast %s 2>&1 | FileCheck %s -check-prefix=PASS
 // PASS: ckpt-cc: error: unknown optimisation 'fast' in --ckpt-passes

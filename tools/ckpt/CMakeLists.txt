@@ -1,6 +1,9 @@
 find_path(CKPT_MUSTACHE_INCLUDE kainjow/mustache.hpp)
-if(NOT CKPT_MUSTACHE_INCLUDE)
-  message(FATAL_ERROR "ckpt needs kainjow/mustache.hpp: install libkainjow-mustache-dev")
+set(mustache_include "")
+if(CKPT_MUSTACHE_INCLUDE)
+  set(mustache_include ${CKPT_MUSTACHE_INCLUDE})
+else()
+  message(NOTICE "kainjow/mustache.hpp was not found: leaving out `ckpt report`")
 endif()
 ckpt_embed(pages.inc report/pages/*.html)
 
@@ -9,7 +12,7 @@ set_target_properties(ckpt-tool PROPERTIES OUTPUT_NAME ckpt)
 target_include_directories(ckpt-tool PRIVATE
   . ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(ckpt-tool SYSTEM PRIVATE
-  ${LLVM_INCLUDE_DIRS} ${CKPT_MUSTACHE_INCLUDE})
+  ${LLVM_INCLUDE_DIRS} ${mustache_include})
 target_compile_definitions(ckpt-tool PRIVATE CKPT_VERSION="${PROJECT_VERSION}")
 # Campaigns run on GPU machines, which often have no LLVM, so this is static.
 target_link_libraries(ckpt-tool PRIVATE ckpt_warnings
@@ -19,5 +22,6 @@ add_subdirectory(inject)
 add_subdirectory(mask)
 add_subdirectory(plan)
 add_subdirectory(store)
+ckpt_compile_by_folder(ckpt-tool)
 
 install(TARGETS ckpt-tool DESTINATION bin)

@@ -26,6 +26,25 @@ inline std::optional<std::string> after(std::string_view prefix,
   return word.substr(prefix.size());
 }
 
+inline bool contains(const Arguments &words, std::string_view word) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+/// Linkers take a long option after one dash or two.
+inline std::string withoutDashes(const std::string &option) {
+  return after("--", option).value_or(after("-", option).value_or(""));
+}
+
+inline Arguments withoutOwnOptions(Arguments words) {
+  auto inputsOnly = std::find(words.begin(), words.end(), "--");
+  words.erase(std::remove_if(words.begin(), inputsOnly,
+                             [](const std::string &word) {
+                               return after("--ckpt-", word);
+                             }),
+              inputsOnly);
+  return words;
+}
+
 inline void append(Arguments &to, const Arguments &more) {
   to.insert(to.end(), more.begin(), more.end());
 }

@@ -13,13 +13,6 @@ namespace ckpt::driver {
 /// dropped. If the answer is wrongly yes, the program stops with a message.
 bool prunesClosedProgram(const Job &job);
 
-/// Returns the files that a link with \p arguments may read, and some that do
-/// not exist.
-std::vector<std::filesystem::path> possibleInputs(const Arguments &arguments);
-
-/// Returns the shared libraries that \p job may link, other than the system's.
-std::vector<std::filesystem::path> ownSharedLibraries(const Job &job);
-
 } // namespace ckpt::driver
 
 #endif

@@ -3,6 +3,7 @@
 #include "closed.h"
 #include "gpu.h"
 #include "lto.h"
+#include "runtime.h"
 
 #include <algorithm>
 #include <optional>
@@ -64,36 +65,13 @@ Arguments compileArguments(const fs::path &prefix) {
                          // Loading the plugin with -load too registers its
                          // options before -mllvm is parsed.
                          "-Xclang", "-load", "-Xclang", plugin};
+  append(arguments, pluginOption("-ckpt-weak-runtime"));
   append(arguments, splitAtCommas(CKPT_FRONT_END_FLAGS));
   append(arguments, forHeadersUnder(prefix));
   return arguments;
 }
 
-/// A process must have one runtime. An executable holds all of it and exports
-/// it, which overrides the copy that shared libraries bring. A closed program
-/// keeps it to itself, and stops if such a library is loaded.
-Arguments linkArguments(const Job &job, const fs::path &prefix, bool isClosed) {
-  fs::path lib = prefix / "lib";
-  if (job.makesSharedLibrary())
-    return forLinker({"--push-state", "--no-as-needed", lib / "libckpt.so",
-                      "--pop-state", "-rpath", lib});
-  Arguments arguments = {
-      "--push-state",
-      "--whole-archive",
-      lib / "libckpt_core.a",
-      "--pop-state",
-      "--dynamic-list",
-      lib / "ckpt" / (isClosed ? "closed_exports.list" : "exports.list")};
-  if (isClosed)
-    append(arguments, {"--gc-sections", "-u", "__ckpt_closed_program"});
-  // Without this, lld would drop sections that LTO alone leaves to a program.
-  if (isClosed && job.usesLto() &&
-      job.linker().find("lld") != std::string::npos)
-    append(arguments, {"-z", "nostart-stop-gc"});
-  return forLinker(arguments);
-}
-
-Arguments verifyArguments(const Job &job, const fs::path &prefix) {
+Arguments verifyArguments(const Job &job, const fs::path &lib) {
   if (!job.allocatorOption().empty())
     throw std::runtime_error(
         "--ckpt-verify watches the allocator, so it cannot be used with " +
@@ -101,18 +79,18 @@ Arguments verifyArguments(const Job &job, const fs::path &prefix) {
   if (!job.links() || job.makesSharedLibrary())
     return {};
   return {"-Wl,--push-state,--whole-archive", "-Xlinker",
-          prefix / "lib/libckpt_verify.a", "-Wl,--pop-state"};
+          lib / "libckpt_verify.a", "-Wl,--pop-state"};
 }
 
 /// An executable holds the tracer, for its libraries too.
-void addTracer(const Job &job, const fs::path &prefix, Arguments &added,
+void addTracer(const Job &job, const fs::path &lib, Arguments &added,
                Arguments &passed) {
   // The tracer names the locals that nobody has protected.
   append(added, Arguments{"-fno-discard-value-names"});
   if (!job.links() || job.makesSharedLibrary())
     return;
   append(added, forLinker({"--push-state", "--whole-archive",
-                           prefix / "lib/libckpt_trace.a", "--pop-state"}));
+                           lib / "libckpt_trace.a", "--pop-state"}));
   append(passed, optional(forLinker({"-lstdc++", "-lm"})));
 }
 
@@ -124,7 +102,7 @@ void appendInputs(Arguments &to, const Arguments &inputs) {
 
 } // namespace
 
-std::vector<Arguments> clangCommands(const Arguments &user,
+std::vector<Arguments> clangCommands(const Arguments &user, const Job &job,
                                      const fs::path &prefix, Scratch &scratch) {
   Gpu gpu(prefix);
   Arguments added = compileArguments(prefix), passed;
@@ -140,7 +118,8 @@ std::vector<Arguments> clangCommands(const Arguments &user,
   if (inputsOnly != user.end())
     appendInputs(passed, {inputsOnly + 1, user.end()});
 
-  Job job(passed);
+  std::optional<fs::path> runtime = runtimeFolder(job, prefix);
+  fs::path lib = runtime.value_or(prefix / "lib");
   auto isGiven = [&](const char *option) {
     return std::find(user.begin(), inputsOnly, option) != inputsOnly;
   };
@@ -148,26 +127,26 @@ std::vector<Arguments> clangCommands(const Arguments &user,
     throw std::runtime_error("--ckpt-verify would check the tracer's memory, "
                              "so it cannot be used with --ckpt-analyze");
   if (isGiven("--ckpt-verify"))
-    append(added, verifyArguments(job, prefix));
+    append(added, verifyArguments(job, lib));
   if (job.usesLibcxx())
     append(added, pluginOption("-ckpt-libstdcxx=false"));
   if (job.defersToLink() && !isGiven("--ckpt-analyze"))
     append(added, pluginOption("-ckpt-defer-to-link"));
 
   std::vector<Arguments> commands = gpu.prepare(job, scratch, added, passed);
-  if (job.links()) {
+  if (job.links() && runtime) {
     // The runtimes of these tools find functions by name.
     bool isClosed = !isGiven("--ckpt-analyze") && !isGiven("--ckpt-inject") &&
                     prunesClosedProgram(job);
-    append(added, linkArguments(job, prefix, isClosed));
+    append(added, runtimeArguments(job, lib, isClosed));
     // A linker takes from an archive only what an earlier input needs.
     append(passed, optional(gpu.libraries(job)));
-    append(passed, optional(forLinker({prefix / "lib/libckpt.a"})));
+    append(passed, optional(forLinker({lib / "libckpt.a"})));
   }
   if (job.runsLinker())
     append(passed, loadPluginAtLink(job, prefix));
   if (isGiven("--ckpt-analyze"))
-    addTracer(job, prefix, added, passed);
+    addTracer(job, lib, added, passed);
   append(commands.emplace_back(optional(added)), passed);
   return commands;
 }

@@ -1,6 +1,6 @@
 #include "device_link.h"
 
-#include "closed.h"
+#include "link_inputs.h"
 #include "process.h"
 #include "response_files.h"
 
@@ -15,8 +15,7 @@ namespace fs = std::filesystem;
 /// the GPUs that it is for. A search of its bytes finds the section's name, and
 /// the options that ptxas notes.
 static bool scan(const fs::path &path, std::set<std::string> &gpus) {
-  if (std::error_code absent; !fs::is_regular_file(path, absent) ||
-                              !isOneOf(path.extension().native(), {".o", ".a"}))
+  if (!isOneOf(path.extension().native(), {".o", ".a"}))
     return false;
   std::ostringstream copy;
   copy << std::ifstream(path, std::ios::binary).rdbuf();
@@ -33,7 +32,7 @@ static bool scan(const fs::path &path, std::set<std::string> &gpus) {
 Arguments deviceLinkCommand(const Job &job, const std::string &output) {
   std::set<std::string> gpus;
   Arguments inputs;
-  for (const fs::path &input : possibleInputs(job.linkArguments()))
+  for (const fs::path &input : ownInputs(job))
     // nvcc adds this library itself.
     if (input.filename() != "libcudadevrt.a" && scan(input, gpus))
       inputs.push_back(input);
@@ -54,9 +53,11 @@ Arguments deviceLinkCommand(const Job &job, const std::string &output) {
 
 int linkDeviceCode(Arguments &user, const std::string &driver,
                    Scratch &scratch) {
+  if (!contains(expandResponseFiles(user), "-fgpu-rdc") ||
+      contains(user, "--ckpt-gpu=host"))
+    return 0;
   Job job(user);
-  if (!job.links() || !job.compilesSeparately() ||
-      std::count(user.begin(), user.end(), "--ckpt-gpu=host"))
+  if (!job.links() || !job.compilesSeparately())
     return 0;
   user = expandResponseFiles(user);
   // To Clang's link, the option would ask for its own kind of device link.
@@ -68,7 +69,9 @@ int linkDeviceCode(Arguments &user, const std::string &driver,
     for (const std::string &gpu : job.gpus())
       command.push_back("--cuda-gpu-arch=" + gpu);
     std::copy_if(user.begin(), user.end(), std::back_inserter(command),
-                 [](const std::string &word) { return after("-R", word); });
+                 [](const std::string &word) {
+                   return after("-R", word) || after("--ckpt-", word);
+                 });
     append(command, {"-c", "-x", "cuda", source, "-o", object});
     if (int status = run(command))
       return status;

@@ -5,6 +5,8 @@
 
 #include "gpu.h"
 
+#include "link_inputs.h"
+
 #include <stdexcept>
 
 namespace ckpt::driver {
@@ -32,7 +34,7 @@ bool Gpu::take(const std::string &option) {
   hasPlan |= after("--ckpt-plan=", option).has_value();
   takesCensus |= option == "--ckpt-census";
   if (option == "--ckpt-inject")
-    return injects = true;
+    return isChosen = injects = true;
   if (std::optional<std::string> scope = after("--ckpt-log=", option)) {
     if (!isOneOf(*scope, {"guarded", "all", "none"}))
       throw std::runtime_error("unknown value '" + *scope +
@@ -47,7 +49,7 @@ bool Gpu::take(const std::string &option) {
     throw std::runtime_error("unknown back end '" + *name +
                              "' in --ckpt-gpu; give cuda or host");
   onHost = name == "host";
-  return true;
+  return isChosen = true;
 }
 
 std::string Gpu::kernelsToLog() const {
@@ -151,7 +153,20 @@ std::vector<Arguments> Gpu::prepare(const Job &job, Scratch &scratch,
   return commands;
 }
 
+/// Whether some input has kernels, uses the guard, or includes CUDA's header.
+static bool linksCudaCode(const Job &job) {
+  std::vector<fs::path> inputs = ownInputs(job);
+  return !job.cudaSources().empty() ||
+         std::any_of(inputs.begin(), inputs.end(), [](const fs::path &input) {
+           return mentions(input, {"__cudaRegister", "__ckpt_gpu", "ckpt3gpu",
+                                   "ckpt/gpu.hpp", "cuda_runtime"});
+         });
+}
+
 Arguments Gpu::libraries(const Job &job) const {
+  // Otherwise a probe for a function of CUDA would find it.
+  if (!isChosen && !linksCudaCode(job))
+    return {};
   Arguments words = {guardLibrary(lib, onHost, injects)};
   if (injects && !fs::exists(words.front()))
     throw std::runtime_error("--ckpt-inject needs " + words.front() +

@@ -28,7 +28,8 @@ public:
   std::vector<Arguments> prepare(const Job &job, Scratch &scratch,
                                  Arguments &added, Arguments &user) const;
 
-  /// Returns the libraries that go at the end of a link command.
+  /// Returns the libraries that go at the end of a link command, if it has any
+  /// CUDA code.
   Arguments libraries(const Job &job) const;
 
 private:
@@ -36,7 +37,7 @@ private:
   Arguments languageArguments(const Job &job) const;
 
   std::filesystem::path lib;
-  bool onHost = false, injects = false;
+  bool isChosen = false, onHost = false, injects = false;
   bool hasPlan = false, takesCensus = false;
   /// The value of --ckpt-log.
   std::string logged = "guarded";

@@ -2,50 +2,119 @@
 
 #include "response_files.h"
 
-#include <filesystem>
-#include <utility>
-
 namespace ckpt::driver {
 
-static bool takesValue(const std::string &option) {
-  return isOneOf(option, {"-o",
-                          "-x",
-                          "-I",
-                          "-D",
-                          "-U",
-                          "-L",
-                          "-MF",
-                          "-MT",
-                          "-MQ",
-                          "-MJ",
-                          "-include",
-                          "-imacros",
-                          "-isystem",
-                          "-iquote",
-                          "-idirafter",
-                          "-isysroot",
-                          "--sysroot",
-                          "-target",
-                          "-Xclang",
-                          "-Xlinker",
-                          "-Xassembler",
-                          "-Xpreprocessor",
-                          "-Xcuda-ptxas",
-                          "-Xarch_host",
-                          "-Xarch_device",
-                          "-mllvm",
-                          "-z",
-                          "-u",
-                          "-T"});
+static bool hasPrefixed(const Arguments &words, std::string_view prefix) {
+  return std::any_of(words.begin(), words.end(), [=](const std::string &word) {
+    return after(prefix, word);
+  });
 }
 
-static bool isAboutOutput(const std::string &option) {
-  for (const char *prefix : {"-o", "-M", "-save-temps", "-flto", "-ftime-",
-                             "-R", "-fsanitize", "-fprofile", "--coverage",
-                             "--cuda-host-only", "--cuda-compile-host-device"})
-    if (after(prefix, option))
-      return true;
-  return false;
+/// Returns what follows the prefix in the last word that has one of them.
+static std::string lastAfter(const Arguments &words,
+                             std::initializer_list<std::string_view> prefixes) {
+  std::string rest;
+  for (const std::string &word : words)
+    for (std::string_view prefix : prefixes)
+      rest = after(prefix, word).value_or(rest);
+  return rest;
+}
+
+static std::string valueOf(const Arguments &command, std::string_view option) {
+  auto at = std::find(command.rbegin(), command.rend(), option);
+  return at == command.rend() || at == command.rbegin() ? "" : *at.base();
+}
+
+Job::Job(const Arguments &arguments)
+    : plan(withoutOwnOptions(arguments)),
+      words(expandResponseFiles(withoutOwnOptions(arguments))),
+      outputPath(valueOf(plan.link, "-o")) {
+  for (const Arguments &command : plan.compilations) {
+    append(compilerOptions, command);
+    sources.push_back(command.back());
+  }
+  if (!runsLinker())
+    return;
+  linkerOptions = expandResponseFiles({plan.link.begin() + 1, plan.link.end()});
+  linkerOptions.erase(
+      std::remove(linkerOptions.begin(), linkerOptions.end(), outputPath),
+      linkerOptions.end());
+  append(linkerOptions, sources);
+}
+
+//===----------------------------------------------------------------------===//
+// The link
+//===----------------------------------------------------------------------===//
+
+bool Job::linksWith(std::initializer_list<std::string_view> options) const {
+  return std::any_of(linkerOptions.begin(), linkerOptions.end(),
+                     [=](const std::string &word) {
+                       return isOneOf(withoutDashes(word), options);
+                     });
+}
+
+bool Job::links() const {
+  return runsLinker() && !linksWith({"r", "i", "Ur", "relocatable"});
+}
+
+bool Job::makesSharedLibrary() const {
+  return linksWith({"shared", "Bshareable"});
+}
+
+bool Job::linksStatically() const {
+  return !makesSharedLibrary() &&
+         (!linksWith({"dynamic-linker"}) || linksWith({"no-dynamic-linker"}));
+}
+
+bool Job::linksLibc() const {
+  return linksWith({"lc"}) ||
+         std::any_of(linkerOptions.begin(), linkerOptions.end(),
+                     [](const std::filesystem::path &input) {
+                       return after("libc.", input.filename());
+                     });
+}
+
+std::string Job::linker() const {
+  std::string wrapped = lastAfter(plan.link, {"--linker-path="});
+  return wrapped.empty() && runsLinker() ? plan.link.front() : wrapped;
+}
+
+bool Job::linksWithLto() const {
+  return hasPrefixed(linkerOptions, "-plugin-opt=") || linksWith({"plugin"});
+}
+
+bool Job::linksUnoptimized() const {
+  return lastAfter(linkerOptions, {"--lto-O", "-lto-O", "--plugin-opt=O",
+                                   "-plugin-opt=O"}) == "0";
+}
+
+//===----------------------------------------------------------------------===//
+// Compilation
+//===----------------------------------------------------------------------===//
+
+bool Job::generatesCode() const {
+  return hasPrefixed(compilerOptions, "-emit-llvm") ||
+         contains(compilerOptions, "-emit-obj") ||
+         contains(compilerOptions, "-S");
+}
+
+Arguments Job::preprocessedFiles() const {
+  Arguments files;
+  if (!generatesCode())
+    for (const Arguments &command : plan.compilations)
+      if (contains(command, "-E") && !contains(command, "-P") &&
+          !contains(command, "-dM"))
+        files.push_back(valueOf(command, "-o"));
+  return files;
+}
+
+bool Job::usesLibcxx() const {
+  return lastAfter(words, {"-stdlib=", "--stdlib="}) == "libc++" ||
+         std::any_of(compilerOptions.begin(), compilerOptions.end(),
+                     [](const std::filesystem::path &word) {
+                       return word.filename() == "v1" &&
+                              word.parent_path().filename() == "c++";
+                     });
 }
 
 static bool bringsAllocator(const std::string &option) {
@@ -58,92 +127,71 @@ static bool bringsAllocator(const std::string &option) {
          });
 }
 
-Job::Job(const Arguments &arguments) {
-  for (const std::string &argument : expandResponseFiles(arguments))
-    scan(argument);
+std::string Job::allocatorOption() const {
+  auto option = std::find_if(words.begin(), words.end(), bringsAllocator);
+  return option == words.end() ? "" : *option;
 }
 
-bool Job::linksUnoptimized() const {
-  std::string chosen = lto ? level : "";
-  for (const std::string &option : linkerOptions)
-    for (const char *prefix :
-         {"--lto-O", "-lto-O", "--plugin-opt=O", "-plugin-opt=O"})
-      chosen = after(prefix, option).value_or(chosen);
-  return chosen == "0";
+bool Job::defersToLink() const {
+  return hasPrefixed(compilerOptions, "-flto=") &&
+         !contains(compilerOptions, "-ffat-lto-objects") &&
+         !hasPrefixed(compilerOptions, "-fsanitize") &&
+         !contains(compilerOptions, "-O0") && cudaSources().empty();
 }
 
-/// Records the settings that the option \p word implies.
-void Job::scanSetting(const std::string &word) {
-  library = after("-stdlib=", word).value_or(library);
-  level = after("-O", word).value_or(level);
-  linkerName = after("-fuse-ld=", word).value_or(linkerName);
-  linkerPath = after("--ld-path=", word).value_or(linkerPath);
-  outputPath = after("-o", word).value_or(outputPath);
-  if (std::optional<std::string> list = after("-Wl,", word))
-    append(linkerOptions, splitAtCommas(*list));
-  if (word == "-rdynamic" || after("-l", word) || after("-L", word) ||
-      after("-T", word))
-    linkerOptions.push_back(word);
-  if (bringsAllocator(word))
-    allocator = word;
-  if (isOneOf(word, {"-flto", "-fno-lto"}) || after("-flto=", word))
-    lto = word != "-fno-lto";
-  if (isOneOf(word, {"-ffat-lto-objects", "-fno-fat-lto-objects"}))
-    fatObjects = word == "-ffat-lto-objects";
-  if (isOneOf(word, {"-fgpu-rdc", "-fno-gpu-rdc"}))
-    separable = word == "-fgpu-rdc";
-  sanitizes |= after("-fsanitize", word).has_value();
-  relocatable |= word == "-r";
+//===----------------------------------------------------------------------===//
+// CUDA
+//===----------------------------------------------------------------------===//
+
+Arguments Job::cudaSources() const {
+  Arguments found;
+  for (const Arguments &command : plan.compilations)
+    if (valueOf(command, "-x") == "cuda" && !contains(found, command.back()))
+      found.push_back(command.back());
+  return found;
 }
 
-void Job::scan(const std::string &word) {
-  if (!pendingOption.empty())
-    return scanValue(std::exchange(pendingOption, ""), word);
-  scanSetting(word);
-  std::optional<std::string> gpu = after("--cuda-gpu-arch=", word);
-  if (!gpu)
-    gpu = after("--offload-arch=", word);
-
-  if (takesValue(word))
-    pendingOption = word;
-  else if (isOneOf(word, {"-E", "-M", "-MM", "-fsyntax-only", "--analyze"}))
-    stopsEarly = onlyReads = true;
-  else if (isOneOf(word,
-                   {"-c", "-S", "-r", "--precompile", "--cuda-device-only"}))
-    stopsEarly = true;
-  else if (isOneOf(word, {"-shared", "--shared"}))
-    shared = true;
-  else if (gpu)
-    append(architectures, splitAtCommas(*gpu));
-  else if (std::optional<std::string> name = after("-x", word))
-    language = *name;
-  else if (after("-l", word) || after("-Wl,", word))
-    hasInput = true;
-  else if (word == "-" || !after("-", word))
-    scanInput(word);
-  else if (!isAboutOutput(word))
-    options.push_back(word);
+bool Job::compilesSeparately() const {
+  auto last = std::find_if(words.rbegin(), words.rend(), [](auto &word) {
+    return isOneOf(word, {"-fgpu-rdc", "-fno-gpu-rdc"});
+  });
+  return last != words.rend() && *last == "-fgpu-rdc";
 }
 
-void Job::scanValue(const std::string &option, const std::string &value) {
-  if (isOneOf(option, {"-Xlinker", "-L"}))
-    linkerOptions.push_back(value);
-  if (option == "-o")
-    outputPath = value;
-  if (option == "-x")
-    language = value;
-  else if (!isAboutOutput(option))
-    append(options, {option, value});
+static std::string gpuIn(const std::string &word) {
+  return lastAfter({word}, {"--cuda-gpu-arch=", "--offload-arch="});
 }
 
-void Job::scanInput(const std::string &path) {
-  std::string extension = std::filesystem::path(path).extension();
-  bool byName = language == "none";
-  linkerOptions.push_back(path);
-  if (byName ? extension == ".cu" : isOneOf(language, {"cuda", "cu"}))
-    cuda.push_back(path);
-  hasInput |= byName ? !isOneOf(extension, {".h", ".hh", ".hpp", ".hxx", ".H"})
-                     : language.find("header") == std::string::npos;
+Arguments Job::gpus() const {
+  Arguments named;
+  for (const std::string &word : words)
+    if (std::string list = gpuIn(word); !list.empty())
+      append(named, splitAtCommas(list));
+  return named;
+}
+
+static bool isAboutOutput(const std::string &option) {
+  for (const char *prefix :
+       {"-o", "-x", "-M", "-save-temps", "-flto", "-ftime-", "-R", "-fsanitize",
+        "-fprofile", "--coverage"})
+    if (after(prefix, option))
+      return true;
+  return isOneOf(option, {"-c", "-S", "--", "--cuda-device-only",
+                          "--cuda-host-only", "--cuda-compile-host-device"});
+}
+
+Arguments Job::sourceOptions() const {
+  Arguments options;
+  for (auto word = words.begin(); word < words.end(); ++word)
+    if (isOneOf(*word, {"-o", "-x", "-MF", "-MT", "-MQ", "-MJ"}))
+      word += word + 1 != words.end();
+    else if ((after("-X", *word) || *word == "-mllvm") &&
+             word + 1 != words.end())
+      append(options, {*word, *++word});
+    else if (!isAboutOutput(*word) && gpuIn(*word).empty() &&
+             !contains(sources, *word))
+      options.push_back(*word);
+  return options;
 }
 
 } // namespace ckpt::driver

@@ -2,61 +2,60 @@
 #ifndef CKPT_TOOLS_DRIVER_JOB_H
 #define CKPT_TOOLS_DRIVER_JOB_H
 
-#include "arguments.h"
+#include "clang_plan.h"
 
 namespace ckpt::driver {
 
 class Job {
 public:
+  /// Leaves out any --ckpt- options.
   explicit Job(const Arguments &arguments);
 
-  bool links() const {
-    return hasInput && !stopsEarly && pendingOption.empty();
-  }
+  const std::string &target() const { return plan.target; }
+
   /// Also true of a partial link, with -r.
-  bool runsLinker() const { return links() || relocatable; }
-  bool generatesCode() const { return !onlyReads && pendingOption.empty(); }
-  bool makesSharedLibrary() const { return shared; }
+  bool runsLinker() const { return !plan.link.empty(); }
+  bool links() const;
+  bool makesSharedLibrary() const;
+  bool linksStatically() const;
+  bool linksLibc() const;
+  /// Returns the path of the linker.
+  std::string linker() const;
+  /// Returns the path of what is linked.
   const std::string &output() const { return outputPath; }
-  bool usesLibcxx() const { return library == "libc++"; }
-  /// Returns the option that links a malloc into the program, or an empty
-  /// string.
-  const std::string &allocatorOption() const { return allocator; }
-
-  bool usesLto() const { return lto; }
-  /// Whether instrumentation can wait for the link, and gains by it.
-  bool defersToLink() const {
-    return lto && !fatObjects && !sanitizes && cuda.empty() && level != "0";
-  }
-  bool linksUnoptimized() const;
-  /// Returns the name or path that chooses the linker, or an empty string.
-  const std::string &linker() const {
-    return linkerPath.empty() ? linkerName : linkerPath;
-  }
-
-  /// The inputs, and the options that are meant for the linker, in order.
+  /// The linker's other arguments, and the sources of its inputs.
   const Arguments &linkArguments() const { return linkerOptions; }
 
-  const Arguments &cudaSources() const { return cuda; }
-  bool compilesSeparately() const { return separable; }
+  bool generatesCode() const;
+  /// Returns the files that get preprocessed text with line markers. Standard
+  /// output is "-".
+  Arguments preprocessedFiles() const;
+  bool usesLibcxx() const;
+  /// Returns the option that links a malloc into the program, or an empty
+  /// string.
+  std::string allocatorOption() const;
+
+  bool linksWithLto() const;
+  /// Whether instrumentation can wait for the link, and gains by it.
+  bool defersToLink() const;
+  bool linksUnoptimized() const;
+
+  Arguments cudaSources() const;
+  bool compilesSeparately() const;
   /// The GPUs that were named, such as sm_90.
-  const Arguments &gpus() const { return architectures; }
-  /// The options that say how to read the sources, and none that names an
-  /// input, an output or a GPU.
-  const Arguments &sourceOptions() const { return options; }
+  Arguments gpus() const;
+  /// The options that say how to read the sources, and none that names a
+  /// source, an output or a GPU.
+  Arguments sourceOptions() const;
 
 private:
-  void scan(const std::string &word);
-  void scanSetting(const std::string &word);
-  void scanValue(const std::string &option, const std::string &value);
-  void scanInput(const std::string &path);
+  bool linksWith(std::initializer_list<std::string_view> options) const;
 
-  std::string pendingOption, library, allocator, language = "none";
-  std::string level, linkerName, linkerPath, outputPath = "a.out";
-  Arguments cuda, architectures, options, linkerOptions;
-  bool relocatable = false, lto = false, fatObjects = false, sanitizes = false;
-  bool separable = false;
-  bool hasInput = false, stopsEarly = false, onlyReads = false, shared = false;
+  ClangPlan plan;
+  /// The user's arguments, and those of all compilations.
+  Arguments words, compilerOptions;
+  Arguments sources, linkerOptions;
+  std::string outputPath;
 };
 
 } // namespace ckpt::driver

@@ -9,13 +9,8 @@ namespace fs = std::filesystem;
 /// Whether the linker is the lld of the LLVM that the plugin was built for. It
 /// takes bitcode without -flto, and another version may lack the option.
 static bool linksWithOwnLld(const Job &job) {
-  fs::path own = CKPT_LLVM_TOOLS "/ld.lld";
   std::error_code absent;
-  if (isOneOf(job.linker(), {"lld", "ld.lld"}))
-    return fs::exists(own, absent);
-  return isOneOf(job.linker(),
-                 {"lld-" CKPT_LLVM_MAJOR, "ld.lld-" CKPT_LLVM_MAJOR}) ||
-         fs::equivalent(job.linker(), own, absent);
+  return fs::equivalent(job.linker(), CKPT_LLVM_TOOLS "/ld.lld", absent);
 }
 
 static void prependToVariable(const char *name, std::string value) {
@@ -29,7 +24,7 @@ Arguments loadPluginAtLink(const Job &job, const fs::path &prefix) {
   if (linksWithOwnLld(job)) {
     arguments.push_back("--load-pass-plugin=" +
                         (prefix / "lib/libCkptPasses.so").string());
-  } else if (job.usesLto()) {
+  } else if (job.linksWithLto()) {
     // LD_PRELOAD cannot hold a path that has a space.
     prependToVariable("LD_LIBRARY_PATH", prefix / "lib/ckpt");
     prependToVariable("LD_PRELOAD", "libCkptGoldHook.so");

@@ -1,13 +1,14 @@
 // ckpt-cc and ckpt-c++: Clang, with the ckpt passes, headers and runtime.
 
+#include "cache_keys.h"
 #include "command.h"
 #include "device_link.h"
 #include "process.h"
 #include "response_files.h"
+#include "runtime.h"
 #include "unknown_calls.h"
 
 #include <cstdio>
-#include <unistd.h>
 
 using namespace ckpt::driver;
 
@@ -43,21 +44,16 @@ static void printHelp() {
       "For Clang's own options, run " CKPT_CLANG " --help.");
 }
 
-[[noreturn]] static void becomeClang(Arguments arguments) {
-  arguments.insert(arguments.begin(), CKPT_CLANG);
-  std::vector<char *> pointers;
-  for (std::string &argument : arguments)
-    pointers.push_back(argument.data());
-  pointers.push_back(nullptr);
-  execv(pointers[0], pointers.data());
-  std::perror(CKPT_DRIVER ": error: cannot run " CKPT_CLANG);
-  _exit(1);
+static Arguments withClang(Arguments arguments) {
+  arguments.insert(arguments.begin(), Clang);
+  return arguments;
 }
 
-/// Returns the exit status.
-static int runClang(Arguments arguments) {
-  arguments.insert(arguments.begin(), CKPT_CLANG);
-  return run(arguments);
+/// Build tools take the first version in the banner for the compiler's.
+static int printVersion() {
+  int status = run({Clang, "--version"});
+  std::puts(CKPT_DRIVER " " CKPT_VERSION);
+  return status;
 }
 
 int main(int argc, char **argv) try {
@@ -67,25 +63,34 @@ int main(int argc, char **argv) try {
     return 0;
   }
   if (user == Arguments{"--version"})
-    std::puts(CKPT_DRIVER " " CKPT_VERSION ", running");
+    return printVersion();
 
   auto self = std::filesystem::canonical("/proc/self/exe");
-  std::fflush(stdout);
+  auto prefix = self.parent_path().parent_path();
   Scratch scratch;
   if (int status = linkDeviceCode(user, self, scratch))
     return status;
-  std::vector<Arguments> commands =
-      clangCommands(user, self.parent_path().parent_path(), scratch);
   Job job(user);
-  bool listsUnknown = job.links() && std::count(user.begin(), user.end(),
-                                                "--ckpt-list-unknown") > 0;
-  if (commands.size() == 1 && !listsUnknown && scratch.isEmpty())
-    becomeClang(commands.front());
+  std::vector<Arguments> commands = clangCommands(user, job, prefix, scratch);
+
+  bool listsUnknown = job.links() && contains(user, "--ckpt-list-unknown");
+  bool lacksRuntime = job.links() && !runtimeFolder(job, prefix);
+  Arguments preprocessed = job.preprocessedFiles();
+  std::string keys = preprocessed.empty() ? "" : cacheKeys(user);
+  if (scratch.isEmpty() && !listsUnknown && !lacksRuntime && keys.empty())
+    become(withClang(commands.back()));
+
   for (const Arguments &command : commands)
-    if (int status = runClang(command))
+    if (int status = run(withClang(command))) {
+      if (lacksRuntime)
+        std::fprintf(stderr, CKPT_DRIVER ": note: ckpt has no runtime for %s\n",
+                     job.target().c_str());
       return status;
+    }
   if (listsUnknown)
     listUnknownCalls(job);
+  for (const std::string &output : preprocessed)
+    appendKeys(keys, output);
   return 0;
 } catch (const std::exception &error) {
   std::fprintf(stderr, CKPT_DRIVER ": error: %s\n", error.what());

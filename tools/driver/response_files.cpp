@@ -38,9 +38,8 @@ Arguments splitIntoWords(std::istream &text) {
 static void expand(const std::string &word, Arguments &open, Arguments &to) {
   std::string path = after("@", word).value_or("");
   std::ifstream file;
-  // What was read from a pipe would be lost to Clang.
   if (std::error_code absent;
-      fs::is_regular_file(path, absent) &&
+      fs::exists(path, absent) && !fs::is_directory(path, absent) &&
       std::find(open.begin(), open.end(), path) == open.end())
     file.open(path);
   if (!file.is_open())
@@ -61,12 +60,14 @@ Arguments expandResponseFiles(const Arguments &arguments) {
 Arguments exposeOwnOptions(const Arguments &arguments) {
   Arguments all;
   for (const std::string &argument : arguments) {
+    std::error_code absent;
+    bool isPipe = fs::is_other(after("@", argument).value_or(""), absent);
     Arguments words = expandResponseFiles({argument});
     bool hasOwn =
         std::any_of(words.begin(), words.end(), [](const std::string &word) {
           return after("--ckpt-", word).has_value();
         });
-    append(all, hasOwn ? words : Arguments{argument});
+    append(all, hasOwn || isPipe ? words : Arguments{argument});
   }
   return all;
 }

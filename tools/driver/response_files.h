@@ -13,8 +13,9 @@ Arguments splitIntoWords(std::istream &text);
 /// Clang to report.
 Arguments expandResponseFiles(const Arguments &arguments);
 
-/// Expands only those that hold a `--ckpt-` option, which Clang must not see.
-/// The others may be too long for a command line.
+/// Expands only those that hold a `--ckpt-` option, which Clang must not see,
+/// and pipes, which can be read only once. The others may be too long for a
+/// command line.
 Arguments exposeOwnOptions(const Arguments &arguments);
 
 } // namespace ckpt::driver

@@ -8,7 +8,7 @@
 
 #include "unknown_calls.h"
 
-#include "closed.h"
+#include "link_inputs.h"
 
 #include <cstdio>
 #include <cstring>
@@ -125,8 +125,9 @@ private:
 void listUnknownCalls(const Job &job) {
   Graph graph;
   addImage(job.output(), graph);
-  for (const std::filesystem::path &library : ownSharedLibraries(job))
-    addImage(library, graph);
+  for (const std::filesystem::path &input : ownInputs(job))
+    if (isSharedLibrary(input))
+      addImage(input, graph);
   Search search(graph);
   for (const auto &[node, calls] : graph)
     if (std::optional<std::string> region = after("@", node))

@@ -140,8 +140,10 @@ void runRollbackActions(size_t first, size_t firstReference) {
   for (size_t i = first; i < actions.size(); ++i) {
     if (actions[i].kind == Action::RollbackHook && verify::enabled())
       verify::noteUntrackedCode();
-    if (std::exchange(actions[i].survives, false))
+    if (actions[i].survives) {
+      actions[i].survives = false;
       actions[kept++] = actions[i];
+    }
   }
   // The enclosing region's rollback must now look at the actions that survive.
   if (kept != first)

@@ -29,16 +29,21 @@ struct Action {
 
   Action(Kind kind, abi::Callback function, std::array<uintptr_t, 3> arguments,
          size_t blockSize = 0)
-      : kind(kind), function(function), arguments(arguments),
+      : kind(kind), survives(false), isPoisoned(false), isShared(false),
+        pointerTag((arguments[0] - untagged(arguments[0])) >> abi::TagShift),
+        function(function),
+        arguments{untagged(arguments[0]), arguments[1], arguments[2]},
         blockSize(blockSize) {}
 
   Kind kind;
   /// Whether the coming rollback hands this action to the enclosing region.
-  bool survives = false;
+  bool survives : 1;
   /// Whether AddressSanitizer has been told that a Release's block is freed.
-  bool isPoisoned = false;
+  bool isPoisoned : 1;
   /// Whether the thread has published its records to a team since this action.
-  bool isShared = false;
+  bool isShared : 1;
+  /// The tag that the first argument came with. See untagged().
+  uint8_t pointerTag;
   /// Links the chains of NewBlocks. It is one more than the index of the
   /// next action in the chain, or zero at the end.
   uint32_t next = 0;
@@ -57,7 +62,10 @@ struct Action {
 
   bool isBlock() const { return kind == Allocation || kind == Exception; }
   bool waitsForCommit() const { return kind == Deferred || kind == Release; }
-  void run() const { function(arguments[0], arguments[1], arguments[2]); }
+  void run() const {
+    const uintptr_t tag = uintptr_t(pointerTag) << abi::TagShift;
+    function(arguments[0] | (tag - untagged(tag)), arguments[1], arguments[2]);
+  }
   void reverse() {
     reinterpret_cast<void (*)(Action &)>(
         reinterpret_cast<void (*)()>(function))(*this);
@@ -70,10 +78,6 @@ struct Action {
 template <class Function> abi::Callback asCallback(Function *function) {
   return reinterpret_cast<abi::Callback>(
       reinterpret_cast<void (*)()>(function));
-}
-
-inline uintptr_t asWord(const void *pointer) {
-  return reinterpret_cast<uintptr_t>(pointer);
 }
 
 /// Adds a call that may use any block which the region has allocated so far.

@@ -82,9 +82,10 @@ void poison(Action &release) {
 }
 
 void unpoison(Action &action) {
-  if (std::exchange(action.isPoisoned, false) && action.kind == Action::Release)
+  if (action.isPoisoned && action.kind == Action::Release)
     __asan_unpoison_memory_region(
         blockOf(action), __sanitizer_get_allocated_size(blockOf(action)));
+  action.isPoisoned = false;
 }
 
 void *fakeStack() { return __asan_get_current_fake_stack(); }

@@ -57,20 +57,22 @@ char *__ckpt_make_room(char *cursor) {
   return __ckpt_log.cursor;
 }
 
+// The results of these two keep the tag of the loop's pointer.
+
 char *__ckpt_chunk_up(char *address, size_t size) {
-  return reinterpret_cast<char *>(
-      context().log.chunkUp(Range::of(address, size)));
+  Range element = Range::of(address, size);
+  return address + (context().log.chunkUp(element) - element.begin);
 }
 
 char *__ckpt_chunk_down(char *address, size_t size) {
-  return reinterpret_cast<char *>(
-      context().log.chunkDown(Range::of(address, size)));
+  Range element = Range::of(address, size);
+  return address - (element.begin - context().log.chunkDown(element));
 }
 
 void __ckpt_trim_up(char *reached) {
-  context().log.trimChunks({0, reinterpret_cast<uintptr_t>(reached)});
+  context().log.trimChunks({0, addressOf(reached)});
 }
 
 void __ckpt_trim_down(char *reached) {
-  context().log.trimChunks({reinterpret_cast<uintptr_t>(reached), UINTPTR_MAX});
+  context().log.trimChunks({addressOf(reached), UINTPTR_MAX});
 }

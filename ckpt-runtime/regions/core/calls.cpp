@@ -39,8 +39,10 @@ static void *targetFor(const abi::CallSlot &slot) {
     return findClone(slot.function);
   // This entry is for a library's function. It applies unless the program has
   // its own definition.
-  void *own = findCompiledClone(slot.function);
-  return own ? own : entry->clone;
+  if (void *own = findCompiledClone(slot.function))
+    return own;
+  requireKnownLibstdcxx();
+  return entry->clone;
 }
 
 void *__ckpt_resolve(abi::CallSlot *slot) {

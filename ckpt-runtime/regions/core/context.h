@@ -275,8 +275,14 @@ inline void noteUnknown(UnknownCode code) {
 /// A function may use this much below its stack pointer.
 constexpr uintptr_t RedZone = 128;
 
-/// The stack pointer of the function that called the current one.
-#define CKPT_CALLER_STACK reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa())
+/// The stack pointer of the function that called the current one. For AArch64,
+/// Clang's __builtin_dwarf_cfa gives the frame pointer, which is lower.
+#if __has_builtin(__builtin_sponentry)
+#define CKPT_CALLER_FRAME __builtin_sponentry()
+#else
+#define CKPT_CALLER_FRAME __builtin_dwarf_cfa()
+#endif
+#define CKPT_CALLER_STACK reinterpret_cast<uintptr_t>(CKPT_CALLER_FRAME)
 
 /// Returns the frames below \p liveStack, which have returned but may have
 /// backups.

@@ -11,7 +11,7 @@ using namespace ckpt;
 using namespace ckpt::rt;
 
 void __ckpt_unpreserve(const void *address) {
-  thisThread().preservedLocals.remove(asWord(address));
+  thisThread().preservedLocals.remove(addressOf(address));
 }
 
 void __ckpt_preserve(const void *address, size_t size) {
@@ -54,7 +54,7 @@ static void checkHooks(Range left) {
 /// have been made by the region's own code.
 static void leaveRegions(uint32_t kept, const void *buffer, void *stack) {
   bool isTracked = std::exchange(context().jumpBuffer, nullptr) == buffer;
-  const Range left = {context().jumpStack, asWord(stack)};
+  const Range left = {context().jumpStack, addressOf(stack)};
   while (kept < openRegions()) {
     const Context &current = context();
     if (!isTracked || current.isEnding || current.staticGuard ||
@@ -79,5 +79,5 @@ void __ckpt_after_longjmp(uint64_t token, const void *buffer) {
   if (!currentThread)
     return;
   currentThread->preservedLocals.truncate(token >> 32);
-  leaveRegions(token, buffer, __builtin_dwarf_cfa());
+  leaveRegions(token, buffer, CKPT_CALLER_FRAME);
 }

@@ -82,7 +82,7 @@ template <class Predicate> void dropEndings(Predicate isOver) {
 bool cannotBeFreed(uintptr_t address) {
   constexpr uintptr_t UsualStackSize = 8 << 20;
   Dl_info image;
-  return asWord(__libc_stack_end) - address < UsualStackSize ||
+  return addressOf(__libc_stack_end) - address < UsualStackSize ||
          dladdr(reinterpret_cast<void *>(address), &image);
 }
 
@@ -366,7 +366,7 @@ using namespace ckpt::rt;
 
 void __ckpt_count_releasing(void *count) {
   if (!__libc_single_threaded)
-    context().intrusiveCounts.watch(asWord(count));
+    context().intrusiveCounts.watch(addressOf(count));
 }
 
 void __ckpt_count_ended(void *count, int isTracked) {
@@ -376,8 +376,8 @@ void __ckpt_count_ended(void *count, int isTracked) {
   // A rollback may have come between the decrement and this call.
   EndedCount *known =
       std::find_if(endings.begin(), endings.end(),
-                   [=](EndedCount e) { return e.count == asWord(count); });
-  Watch *watch = watches.find(asWord(count));
+                   [=](EndedCount e) { return e.count == addressOf(count); });
+  Watch *watch = watches.find(addressOf(count));
   if (watch)
     ++watch->endings;
   // Only the regions of other threads need to hear of the free.
@@ -388,9 +388,9 @@ void __ckpt_count_ended(void *count, int isTracked) {
     if (known != endings.end())
       *known = endings.pop();
     if (isWatchedElsewhere)
-      endings.push({asWord(count), pthread_self(), nextStamp++});
+      endings.push({addressOf(count), pthread_self(), nextStamp++});
     hasEndedCounts = !endings.empty();
   }
   if (isTracked)
-    context().intrusiveCounts.noteEnded(asWord(count));
+    context().intrusiveCounts.noteEnded(addressOf(count));
 }

@@ -54,7 +54,7 @@ template <class Visitor> void Locks::forEachIn(Range range, Visitor visit) {
     for (Link link = bucketOf(line); link != 0; link = entries[link - 1].next) {
       LockRef lock = entries[link - 1].as(Exclusive);
       Range part = range.intersect(Range::of(lock.address, lock.size()));
-      if (asWord(lock.address) - line < LineSize && part.begin < part.end)
+      if (addressOf(lock.address) - line < LineSize && part.begin < part.end)
         visit(link, part);
     }
 }
@@ -71,7 +71,7 @@ void Locks::findOldBytes(Start start, Range dead) {
         // A sanitizer's memcpy would report a race with the other threads.
         std::copy_n(static_cast<const volatile char *>(entry.address),
                     entry.as(Exclusive).size(), tally.old);
-      std::memcpy(tally.old + (part.begin - asWord(entry.address)),
+      std::memcpy(tally.old + (part.begin - addressOf(entry.address)),
                   old + (part.begin - range.begin), part.size());
       if (added && range.size() == entry.width)
         tally.added = (tally.added + *added) & byteMask(0, 8 * entry.width);
@@ -348,7 +348,7 @@ bool Locks::exemptForStep(Range dead, RangeSet &exempt,
       exempt.add(entry.bytes());
     else if (tally.isLogged && (isFlag || entry.kind == LockKind::Word))
       oldest.push({load(tally.old),
-                   makeHeader(asWord(entry.address),
+                   makeHeader(addressOf(entry.address),
                               abi::tagOf(entry.width, /*isWritten=*/true))});
   }
   bool areUnchanged = areGuardsUnchanged();

@@ -21,7 +21,7 @@ Locks::Link &Locks::bucketOf(uintptr_t address) const {
 }
 
 Locks::Link Locks::find(const void *address) const {
-  Link link = buckets.empty() ? 0 : bucketOf(asWord(address));
+  Link link = buckets.empty() ? 0 : bucketOf(addressOf(address));
   while (link != 0 && entries[link - 1].address != address)
     link = entries[link - 1].next;
   return link;
@@ -40,7 +40,7 @@ Locks::Link Locks::use(void *address) {
   }
   for (size_t i = first; i != entries.size(); ++i)
     entries[i].next =
-        std::exchange(bucketOf(asWord(entries[i].address)), i + 1);
+        std::exchange(bucketOf(addressOf(entries[i].address)), i + 1);
   return entries.size();
 }
 
@@ -125,7 +125,7 @@ void Locks::noteGuardChanged(Range guard) {
       return;
     --call;
   } while (call->event != Note::GuardCall ||
-           asWord(call->address) != guard.begin);
+           addressOf(call->address) != guard.begin);
   for (Note *note = call; note != notes.end(); ++note)
     note->isByGuard = note->kind <= LockKind::Flag &&
                       !guard.overlaps(Range::of(note->address, 1));
@@ -196,7 +196,7 @@ void Locks::dropTallies() {
 
 void Locks::clearSlowly() {
   for (const Entry &entry : entries)
-    bucketOf(asWord(entry.address)) = 0;
+    bucketOf(addressOf(entry.address)) = 0;
   entries.clear();
   changes.clear();
   clock = latest = changesToMerge = 0;

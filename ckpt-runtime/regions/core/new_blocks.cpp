@@ -37,6 +37,7 @@ void NewBlocks::indexAll() {
 
 Action *NewBlocks::find(uintptr_t address) {
   Array<Action> &actions = context().actions;
+  address = untagged(address);
   if (actions.size() - indexed > MaxUnindexed)
     indexAll();
   for (Action *action = actions.end(); action != actions.begin() + indexed;) {

@@ -25,7 +25,7 @@ struct ControlBlock {
 
   static ControlBlock *of(int *count) {
     return reinterpret_cast<ControlBlock *>(
-        (asWord(count) - offsetof(ControlBlock, strong)) &
+        (addressOf(count) - offsetof(ControlBlock, strong)) &
         ~(alignof(ControlBlock) - 1));
   }
 };
@@ -68,16 +68,16 @@ void releaseTracked(int *count, int amount) {
 
 References::Entry &References::push(Entry entry) {
   entry.previous =
-      std::exchange(newest[asWord(entry.count)], entries.size() + 1);
+      std::exchange(newest[addressOf(entry.count)], entries.size() + 1);
   return entries.push(entry);
 }
 
 void References::truncate(size_t size) {
   while (entries.size() > size)
     if (Entry entry = entries.pop(); entry.previous != 0)
-      newest[asWord(entry.count)] = entry.previous;
+      newest[addressOf(entry.count)] = entry.previous;
     else
-      newest.erase(asWord(entry.count));
+      newest.erase(addressOf(entry.count));
 }
 
 void References::findOverwritten() {
@@ -97,9 +97,9 @@ References::Entry *References::entryFor(int *count) {
   if (!hasSeenThreads)
     findOverwritten();
 
-  uint32_t *link = newest.find(asWord(count));
+  uint32_t *link = newest.find(addressOf(count));
   if (link ? entries[*link - 1].isNew
-           : current.newBlocks.find(asWord(ControlBlock::of(count))) ||
+           : current.newBlocks.find(addressOf(ControlBlock::of(count))) ||
                  overwritten.overlaps(Range::of(count, sizeof *count)))
     return nullptr;
   if (link && *link > current.firstReference())
@@ -146,13 +146,13 @@ int References::drop(int *count) {
 
 void References::noteNew(int *count) {
   context().markBusy();
-  uint32_t *link = newest.find(asWord(count));
+  uint32_t *link = newest.find(addressOf(count));
   if (!link || !entries[*link - 1].isNew)
     push({count}).isNew = true;
 }
 
 int References::held(const int *count) const {
-  uint32_t *link = newest.find(asWord(count));
+  uint32_t *link = newest.find(addressOf(count));
   return link ? entries[*link - 1].held : 0;
 }
 
@@ -162,7 +162,7 @@ void References::commitNested(size_t first, size_t outer) {
   // Truncation has left the entries in place, and none moves up.
   for (size_t i = first; i != end; ++i) {
     Entry entry = entries[i];
-    uint32_t *link = newest.find(asWord(entry.count));
+    uint32_t *link = newest.find(addressOf(entry.count));
     if (link && *link > outer && !entry.isNew && entry.endedAt == 0) {
       entries[*link - 1].taken += entry.taken;
       entries[*link - 1].held = entry.held;
@@ -261,7 +261,7 @@ int __ckpt_shared_held(const int *count) {
 void __ckpt_shared_built(void *address) {
   Context &current = context();
   auto *block = static_cast<ControlBlock *>(address);
-  if (current.newBlocks.find(asWord(block)))
+  if (current.newBlocks.find(addressOf(block)))
     return;
   current.references.noteNew(&block->strong);
   current.references.noteNew(&block->weak);

@@ -323,7 +323,7 @@ void __ckpt_commit() {
 }
 
 void __ckpt_rollback(void *stackAtStart) {
-  __ckpt_rollback_at(std::max(__builtin_dwarf_cfa(), stackAtStart), nullptr);
+  __ckpt_rollback_at(std::max(CKPT_CALLER_FRAME, stackAtStart), nullptr);
 }
 
 void __ckpt_rollback_at(void *stackAtStart, const char *lines) {
@@ -358,8 +358,7 @@ void __ckpt_commit_nested() {
 }
 
 void __ckpt_rollback_nested(void *stackAtStart) {
-  __ckpt_rollback_nested_at(std::max(__builtin_dwarf_cfa(), stackAtStart),
-                            nullptr);
+  __ckpt_rollback_nested_at(std::max(CKPT_CALLER_FRAME, stackAtStart), nullptr);
 }
 
 void __ckpt_rollback_nested_at(void *stackAtStart, const char *lines) {

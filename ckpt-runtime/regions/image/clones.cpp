@@ -6,10 +6,12 @@
 #include "regions/image/clone_table.h"
 #include "regions/image/images.h"
 #include "regions/image/stubs.h"
+#include "support/failure.h"
 #include "support/keep_errno.h"
 #include "support/lock.h"
 
 #include <algorithm>
+#include <dlfcn.h>
 
 ckpt::abi::CachedClone __ckpt_clone_cache[ckpt::abi::CloneCacheSize];
 
@@ -100,6 +102,8 @@ void *findLibraryClone(void *function) {
     if (!clone && table.findInLibrary)
       clone = table.findInLibrary(function);
   });
+  if (clone)
+    requireKnownLibstdcxx();
   return clone;
 }
 
@@ -146,6 +150,23 @@ void *findClone(void *function) {
   if (!clone || (clone == &noClone && !isIndexed))
     clone = findCloneSlowly(function);
   return clone == &noClone ? nullptr : clone;
+}
+
+void requireKnownLibstdcxx() {
+  // GCC 16 has the version before this. <ckpt/ckpt.h> checks the headers.
+  constexpr const char *Unknown = "GLIBCXX_3.4.37";
+  static std::atomic<bool> isChecked;
+  if (isChecked.exchange(true))
+    return;
+  // Each version is also a symbol, whose value is null.
+  KeepErrno keepErrno;
+  dlerror();
+  if (dlvsym(RTLD_DEFAULT, Unknown, Unknown) || !dlerror())
+    fail(
+        "a region calls libstdc++, but the one that is loaded has %s, and this "
+        "ckpt has been checked only against those up to GCC 16. Use a newer "
+        "ckpt, or an older libstdc++",
+        Unknown);
 }
 
 bool isListedAsUntracked(void *function) {

@@ -11,6 +11,10 @@ void *findClone(void *function);
 /// Does as findClone, but leaves out the libraries that ckpt did not compile.
 void *findCompiledClone(void *function);
 
+/// Ends the program if its libstdc++ is newer than ckpt's copies of its
+/// functions are known to match. Call this before using such a copy.
+void requireKnownLibstdcxx();
+
 /// Whether some file has \p function as CKPT_UNTRACKED.
 bool isListedAsUntracked(void *function);
 

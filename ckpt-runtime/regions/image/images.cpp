@@ -53,6 +53,12 @@ void __ckpt_load_image(const ckpt::abi::Image *image) {
   noteNewClones();
 }
 
+void __ckpt_check_bindings(const ckpt::abi::Image *image, const void *log,
+                           int lacksLibstdcxx) {
+  if (log != &__ckpt_log || lacksLibstdcxx)
+    __ckpt_unload_image(image);
+}
+
 void __ckpt_unload_image(const ckpt::abi::Image *image) {
   Lock lock(imagesMutex);
   std::replace(images, images + imageCount, image,

@@ -29,7 +29,13 @@ static void *targetOfImport(void *function) {
   return dlsym(RTLD_NEXT, info.dli_sname);
 }
 
-/// Returns the word through which the x86 \p code jumps at once, or null.
+#ifdef __aarch64__
+constexpr unsigned IfuncRelocation = R_AARCH64_IRELATIVE;
+#else
+constexpr unsigned IfuncRelocation = R_X86_64_IRELATIVE;
+#endif
+
+/// Returns the word through which \p code jumps at once, or null.
 static void **wordOfJump([[maybe_unused]] void *code) {
 #ifdef __x86_64__
   auto *at = static_cast<char *>(code);
@@ -45,6 +51,16 @@ static void **wordOfJump([[maybe_unused]] void *code) {
     std::memcpy(&offset, at, sizeof offset);
     return reinterpret_cast<void **>(at + sizeof offset + offset);
   }
+#elif defined(__aarch64__)
+  // A stub starts with `adrp x16, PAGE` and `ldr x17, [x16, OFFSET]`.
+  constexpr uint32_t BtiC = 0xD503245F, Adrp = 0x90000010, Ldr = 0xF9400211;
+  auto *at = static_cast<const uint32_t *>(code);
+  at += at[0] == BtiC;
+  if ((at[0] & 0x9F00001F) == Adrp && (at[1] & 0xFFC003FF) == Ldr) {
+    intptr_t pages = (int32_t(at[0] << 8) >> 13) * 4 + (at[0] >> 29 & 3);
+    uintptr_t page = (reinterpret_cast<uintptr_t>(at) >> 12) + pages;
+    return reinterpret_cast<void **>(page << 12) + (at[1] >> 10 & 0xFFF);
+  }
 #endif
   return nullptr;
 }
@@ -55,7 +71,7 @@ static bool holdsIfuncChoice(void **word) {
   auto isIn = [&](const Elf64_Rela *begin, const Elf64_Rela *end,
                   uintptr_t bias) {
     return std::any_of(begin, end, [&](const Elf64_Rela &relocation) {
-      return ELF64_R_TYPE(relocation.r_info) == R_X86_64_IRELATIVE &&
+      return ELF64_R_TYPE(relocation.r_info) == IfuncRelocation &&
              bias + relocation.r_offset == reinterpret_cast<uintptr_t>(word);
     });
   };

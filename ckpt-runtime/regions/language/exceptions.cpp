@@ -33,8 +33,8 @@ void destroy(void *object) {
   Destructor destructor;
   {
     Lock lock(livingMutex);
-    destructor = living[asWord(object)];
-    living.erase(asWord(object));
+    destructor = living[addressOf(object)];
+    living.erase(addressOf(object));
   }
   if (destructor && findAction(object))
     destructor = cloneOf(destructor);
@@ -103,7 +103,7 @@ void __ckpt_exception_freed(void *object) { forget(object); }
 
 uintptr_t __ckpt_exception_destructor(void *object, Destructor destructor) {
   Lock lock(livingMutex);
-  living[asWord(object)] = destructor;
+  living[addressOf(object)] = destructor;
   return reinterpret_cast<uintptr_t>(destroy);
 }
 

@@ -8,7 +8,10 @@
 namespace ckpt::rt {
 
 /// Smaller words are numbers, and larger ones are most often text.
-constexpr uintptr_t LowestPointer = 1 << 16, HighestPointer = 1ULL << 56;
+constexpr uintptr_t LowestPointer = 1 << 16,
+                    HighestPointer = untagged(UINTPTR_MAX) == UINTPTR_MAX
+                                         ? 1ULL << 56
+                                         : 1ULL << 52;
 
 /// Calls visit(place, word) on each word of \p bytes that may be a pointer.
 template <class Visitor>
@@ -16,7 +19,7 @@ static void forEachPointer(Range bytes, Visitor visit) {
   for (uintptr_t at = abi::padToWord(bytes.begin); at + 8 <= bytes.end;
        at += 8) {
     auto *place = reinterpret_cast<void *>(at);
-    if (uintptr_t word = load(place);
+    if (uintptr_t word = untagged(load(place));
         word >= LowestPointer && word <= HighestPointer)
       visit(place, word);
   }
@@ -74,7 +77,7 @@ void OwnedBlocks::trace() {
 void OwnedBlocks::scan(Range bytes) {
   forEachPointer(bytes, [&](void *place, uintptr_t word) {
     if (uintptr_t moved = relocated(word); moved != word)
-      store(place, word = moved);
+      store(place, load(place) - std::exchange(word, moved) + moved);
     for (Block *block = firstBlockAt(word);
          block != blocks.end() && block->bytes.begin <= word; ++block)
       if (!block->isDead && !std::exchange(block->isReached, true))
@@ -97,7 +100,7 @@ bool OwnedBlocks::copy(const Action &release) {
     return false;
   const auto *original = reinterpret_cast<const void *>(release.arguments[0]);
   std::memcpy(block, original, size);
-  copies.push({Range::of(original, size), asWord(block)});
+  copies.push({Range::of(original, size), addressOf(block)});
   return true;
 }
 

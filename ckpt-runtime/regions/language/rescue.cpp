@@ -72,7 +72,7 @@ template <class Visitor> static void forEachChangedCount(Visitor visit) {
   });
   const References &references = context().references;
   for (size_t i = context().firstReference(); i != references.size(); ++i)
-    visit(asWord(references[i].count));
+    visit(addressOf(references[i].count));
 }
 
 //===----------------------------------------------------------------------===//
@@ -89,6 +89,7 @@ bool Rescue::isOnHeap(uintptr_t address) const {
 void Rescue::readRestoredPointers() {
   restoredPointers.clear();
   forEachRestored<uintptr_t>([&](uintptr_t at, uintptr_t old) {
+    old = untagged(old);
     if (blocks.firstWordFrom(old) == old && !blocks.find(at))
       restoredPointers.push(old);
   });
@@ -149,7 +150,8 @@ bool Rescue::holdsHandle() const {
 /// Whether \p change lowers a number, as opposed to changing a pointer.
 static bool lowersCount(const Change &change) {
   constexpr unsigned MinPointerBits = 44, MaxPointerBits = 48;
-  uint64_t word = load(reinterpret_cast<void *>(asWord(change.address) & -8));
+  uint64_t word =
+      load(reinterpret_cast<void *>(addressOf(change.address) & -8));
   bool isPointer = word >> MinPointerBits != 0 && word >> MaxPointerBits == 0 &&
                    word % 8 == 0 && change.drop != 1;
   return change.drop > 0 && change.after >= 0 && !isPointer;
@@ -159,9 +161,9 @@ static bool lowersCount(const Change &change) {
 /// which follow a pointer to virtual functions.
 static bool endsSharedPointer(const Change &change, const Change *end) {
   const Change *weak = &change + 1;
-  return asWord(change.address) % 8 == 0 && weak != end &&
+  return addressOf(change.address) % 8 == 0 && weak != end &&
          weak->address == change.address + 1 && weak->after == 0 &&
-         asWord(change.address) % PageSize != 0 &&
+         addressOf(change.address) % PageSize != 0 &&
          isInImage(load(change.address - 2));
 }
 
@@ -171,8 +173,8 @@ void Rescue::readUndoings() {
   auto forEachChangeIn = [&](Range range, auto visit) {
     for (const Change *change = std::partition_point(
              changes.begin(), changes.end(),
-             [=](Change c) { return asWord(c.address + 1) <= range.begin; });
-         change != changes.end() && asWord(change->address) < range.end;
+             [=](Change c) { return addressOf(c.address + 1) <= range.begin; });
+         change != changes.end() && addressOf(change->address) < range.end;
          ++change)
       visit(*change->address, undoings[change - changes.begin()]);
   };
@@ -208,7 +210,7 @@ bool Rescue::lendReferences() {
   size_t known = lent.size();
   for (const Change &change : trial.changes) {
     if (change.after != 0 || !lowersCount(change) ||
-        blocks.find(asWord(change.address)) ||
+        blocks.find(addressOf(change.address)) ||
         std::binary_search(lent.begin(), lent.begin() + known, change.address))
       continue;
     // In a block that is freed, a number that goes to zero may well be a size.
@@ -230,11 +232,11 @@ bool Rescue::trimNewCounts() {
   bool hasTrimmed = false;
   const int *ended = nullptr;
   for (const Change &change : trial.changes) {
-    const OwnedBlocks::Block *block = blocks.find(asWord(change.address));
+    const OwnedBlocks::Block *block = blocks.find(addressOf(change.address));
     if (change.after == 0)
       ended = change.address;
     // The weak count of a shared_ptr includes one for all strong references.
-    bool awaitsStrong = block && asWord(change.address) % 8 == 4 &&
+    bool awaitsStrong = block && addressOf(change.address) % 8 == 4 &&
                         change.address[-1] != 0 && ended != change.address - 1;
     if (block && !block->hasOtherOwner && lowersCount(change) &&
         change.after != 0 && !awaitsStrong) {
@@ -249,7 +251,7 @@ bool Rescue::trimNewCounts() {
 void Rescue::checkNewCounts() {
   if (std::none_of(trial.changes.begin(), trial.changes.end(),
                    [&](const Change &change) {
-                     return blocks.find(asWord(change.address)) &&
+                     return blocks.find(addressOf(change.address)) &&
                             lowersCount(change) && change.after != 0;
                    }))
     return;
@@ -262,7 +264,7 @@ void Rescue::creditCounts() {
   bool hasMoved = blocks.hasCopies() || holdsMoved(/*onHeapOnly=*/false);
   bool hasOtherEffects = trial.hasLastingEffects;
   for (const Change &change : trial.changes) {
-    if (blocks.find(asWord(change.address)))
+    if (blocks.find(addressOf(change.address)))
       continue;
     Undoing undoing = undoings[&change - trial.changes.begin()];
     // A store of zero is not a decrement, unless the region had counted up from
@@ -271,7 +273,7 @@ void Rescue::creditCounts() {
         (undoing.drop < change.drop &&
          (change.after == 0 ||
           !(hasMoved || undoing.overwrites || change.isAtomic ||
-            isOnHeap(asWord(change.address)))))) {
+            isOnHeap(addressOf(change.address)))))) {
       hasOtherEffects = true;
       static Warning warning;
       if (undoing.drop != 0)

@@ -30,13 +30,13 @@ foreach(name cxx14 exceptions facets ios_base list once resources streams string
     set(standard 20)
   endif()
   add_custom_command(OUTPUT ${object}
-    COMMAND ${CKPT_CXX} -std=c++${standard} -O2 -fPIC -Wall -Wextra
+    COMMAND ${CKPT_CXX} ${CKPT_CLONE_FLAGS} -std=c++${standard} -O2 -fPIC -Wall -Wextra
       -ffunction-sections -fdata-sections
       $<$<BOOL:${CKPT_WERROR}>:-Werror>
       -fno-access-control -fno-strict-aliasing -Xclang -mno-constructor-aliases
       -mllvm -ckpt-library=__ckpt_${name}_clones
       -MD -MF ${object}.d -c ${source} -o ${object}
-    DEPENDS ${source} ckpt-cxx CkptPasses
+    DEPENDS ${source} ${CKPT_CLONE_TOOLS}
     DEPFILE ${object}.d
     COMMENT "Building the libstdc++ clones in ${name}.cpp"
     COMMAND_EXPAND_LISTS VERBATIM)

@@ -34,6 +34,15 @@ char *at(const LibraryClone *table, int32_t offset) {
   return const_cast<char *>(reinterpret_cast<const char *>(table)) + offset;
 }
 
+/// See emitLibraryClones for why AArch64 differs.
+void *functionAt(const LibraryClone *table, int32_t offset) {
+#ifdef __aarch64__
+  return *reinterpret_cast<void **>(at(table, offset));
+#else
+  return at(table, offset);
+#endif
+}
+
 /// Callers cache a clone, so the image that supplied it must stay loaded.
 void pinThisImage() {
   Dl_info info;
@@ -70,9 +79,9 @@ void *lookUp(const char *name, size_t index) {
 template <class Predicate> void *cloneWhere(Predicate matches) {
   for (const LibraryClone *table : Tables)
     for (const LibraryClone *entry = table; entry->name != 0; ++entry)
-      if (matches(at(table, entry->name), at(table, entry->function))) {
+      if (matches(at(table, entry->name), functionAt(table, entry->function))) {
         pinThisImage();
-        return at(table, entry->clone);
+        return functionAt(table, entry->clone);
       }
   return nullptr;
 }

@@ -115,8 +115,8 @@ void copyTask(Task *to, Task *from, int isLast) {
 int endTask(int globalId, Task *task) {
   auto forget = [=] {
     publishToTeam();
-    Team::current().forget(
-        {asWord(task), asWord(task->shared) + task->header().sharedBytes});
+    Team::current().forget({addressOf(task), addressOf(task->shared) +
+                                                 task->header().sharedBytes});
     --Team::current().pendingTasks;
   };
   runForTask(*task, task->header().destructors, forget, globalId, task);
@@ -211,7 +211,7 @@ void __ckpt_omp_task_reductions(int count, const TaskReduction *reductions) {
 
 void __ckpt_omp_private_copy(void *copy, void *variable) {
   if (!isSharedRegion() ||
-      !Team::current().notePrivateCopy(asWord(copy), asWord(variable)))
+      !Team::current().notePrivateCopy(addressOf(copy), addressOf(variable)))
     __ckpt_unknown("an OpenMP task reduction that began before it");
 }
 

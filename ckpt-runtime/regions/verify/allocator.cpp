@@ -4,8 +4,8 @@
 
 #include "regions/verify/live_blocks.h"
 
+#include <algorithm>
 #include <cerrno>
-#include <dlfcn.h>
 #include <link.h>
 
 using ckpt::rt::verify::LiveBlocks;
@@ -18,17 +18,23 @@ void *__libc_memalign(size_t alignment, size_t size);
 void __libc_free(void *block);
 }
 
-static const link_map *imageOf(void *code) {
-  dl_find_object found;
-  return _dl_find_object(code, &found) == 0 ? found.dlfo_link_map : nullptr;
+static bool holds(const dl_phdr_info &image, void *code) {
+  const uintptr_t at = reinterpret_cast<uintptr_t>(code) - image.dlpi_addr;
+  return std::any_of(image.dlpi_phdr, image.dlpi_phdr + image.dlpi_phnum,
+                     [=](const Elf64_Phdr &segment) {
+                       return segment.p_type == PT_LOAD &&
+                              at - segment.p_vaddr < segment.p_memsz;
+                     });
 }
 
 /// What the C library and the loader keep for themselves, such as the buffer of
 /// stdout, is not the program's to roll back.
 static bool isSystemCode(void *code) {
-  const link_map *image = imageOf(code);
-  return !image || image->l_addr == _r_debug.r_ldbase ||
-         image == imageOf(reinterpret_cast<void *>(__libc_malloc));
+  auto isProgramCode = [](dl_phdr_info *image, size_t, void *code) -> int {
+    return holds(*image, code) && image->dlpi_addr != _r_debug.r_ldbase &&
+           !holds(*image, reinterpret_cast<void *>(__libc_malloc));
+  };
+  return !dl_iterate_phdr(isProgramCode, code);
 }
 
 static void *listed(void *block, size_t size, void *caller) {

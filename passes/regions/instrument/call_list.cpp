@@ -27,8 +27,7 @@ public:
     for (Function &F : M) {
       if (F.hasAddressTaken() && !isSettled(F))
         addEdge(nodeOf(*F.getFunctionType()), F, "", mayBeUnknown(F));
-      if (!F.isDeclaration() && !F.hasFnAttribute(Attribute::Naked) &&
-          !definesSymbolsInAssembly(F))
+      if (!F.isDeclaration() && !isPinnedByAssembly(F))
         addDefinition(F);
     }
     for (GlobalAlias &Alias : M.aliases())

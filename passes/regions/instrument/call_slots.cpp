@@ -25,13 +25,16 @@ namespace ckpt {
 
 /// Whether a thunk passes on all that \p Call puts in registers.
 static bool fitsThunk(const CallBase &Call) {
-  constexpr unsigned XmmBits = 128;
+  constexpr unsigned RegisterBits = 128;
+  Triple Target = targetOf(*Call.getModule());
   const DataLayout &DL = Call.getDataLayout();
-  return targetOf(*Call.getModule()).getArch() == Triple::x86_64 &&
+  return (Target.getArch() == Triple::x86_64 || Target.isAArch64()) &&
+         !Call.getType()->isScalableTy() &&
          Call.getCallingConv() == CallingConv::C &&
          !Call.getAttributes().hasAttrSomewhere(Attribute::Nest) &&
          all_of(Call.args(), [&](const Value *Argument) {
-           return DL.getTypeSizeInBits(Argument->getType()) <= XmmBits;
+           return TypeSize::isKnownLE(DL.getTypeSizeInBits(Argument->getType()),
+                                      TypeSize::getFixed(RegisterBits));
          });
 }
 
@@ -46,8 +49,9 @@ static Function *createThunk(Module &M, const Twine &Name) {
   Thunk->addParamAttr(0, Attribute::Nest);
   Thunk->addFnAttr("thunk");
   // Files that were compiled for different processors share a thunk.
-  Thunk->addFnAttr("target-cpu", "x86-64");
-  Thunk->addFnAttr("target-features", "+sse2");
+  bool IsX86 = targetOf(M).isX86();
+  Thunk->addFnAttr("target-cpu", IsX86 ? "x86-64" : "generic");
+  Thunk->addFnAttr("target-features", IsX86 ? "+sse2" : "+neon");
   for (Attribute::AttrKind Kind :
        {Attribute::NoInline, Attribute::MinSize, Attribute::OptimizeForSize,
         Attribute::DisableSanitizerInstrumentation,

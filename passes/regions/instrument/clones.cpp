@@ -6,8 +6,10 @@
 #include "regions/instrument/inline_asm.h"
 #include "regions/instrument/link_time.h"
 #include "regions/instrument/overrides.h"
+#include "regions/source_lines.h"
 #include "support/llvm_compat.h"
 
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -61,12 +63,14 @@ static void makeClone(Function &Clone, const Function &Original) {
 
 Function *Clones::copy(Function &F) {
   // The clone of a whole coroutine would go on running after its region ended.
-  if (F.hasFnAttribute(Attribute::Naked) || definesSymbolsInAssembly(F) ||
-      F.isPresplitCoroutine() || isFinished(F))
+  if (F.isPresplitCoroutine() || isFinished(F))
     return nullptr;
+  if (isPinnedByAssembly(F))
+    return wrapAsUnknown(F);
   ValueToValueMapTy Map;
   Function *Copy = CloneFunction(&F, Map);
   retargetComputedGotos(F, *Copy, Map);
+  renameAssemblyLabels(*Copy);
   return Copy;
 }
 
@@ -93,6 +97,22 @@ Function *Clones::wrap(Function &F) {
   if (F.isVarArg())
     Call->setTailCallKind(CallInst::TCK_MustTail);
   B.CreateRet(Call->getType()->isVoidTy() ? nullptr : Call);
+  return Wrapper;
+}
+
+/// Builds the clone of a function that its assembly pins. That only tells the
+/// runtime why the call cannot be undone.
+Function *Clones::wrapAsUnknown(Function &F) {
+  Function *Wrapper = wrap(F);
+  if (!Wrapper)
+    return nullptr;
+  auto &Call = cast<CallInst>(Wrapper->front().front());
+  Call.addFnAttr(Attribute::get(M.getContext(), UntrackedAttribute));
+  IRBuilder<> B(&Call);
+  emitUnknown(B, Call,
+              "'" + demangle(F.getName()) +
+                  "' (it is naked, or its assembly has a label that other code "
+                  "may use)");
   return Wrapper;
 }
 

@@ -39,6 +39,7 @@ private:
   llvm::Function *cloneOf(llvm::Function &F);
   llvm::Function *copy(llvm::Function &F);
   llvm::Function *wrap(llvm::Function &F);
+  llvm::Function *wrapAsUnknown(llvm::Function &F);
 
   llvm::Module &M;
   const EffectsTable &Table;

@@ -13,8 +13,13 @@ namespace ckpt {
 std::optional<llvm::SmallVector<std::pair<llvm::Value *, uint64_t>, 2>>
 assemblyOutputs(const llvm::CallBase &Call);
 
-/// Whether a second copy of \p F would define some symbol twice.
-bool definesSymbolsInAssembly(const llvm::Function &F);
+/// Whether the assembly of \p F keeps it from being copied: it is the whole
+/// function, or it defines a symbol that other code may use.
+bool isPinnedByAssembly(const llvm::Function &F);
+
+/// Gives new names to the labels in the assembly of \p Copy, a copy of a
+/// function that is not pinned.
+void renameAssemblyLabels(llvm::Function &Copy);
 
 } // namespace ckpt
 

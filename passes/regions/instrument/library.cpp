@@ -3,6 +3,7 @@
 #include "regions/image_tables.h"
 #include "regions/passes.h"
 #include "regions/runtime.h"
+#include "support/llvm_compat.h"
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -91,7 +92,13 @@ void emitLibraryClones(Module &M, ArrayRef<ClonePair> Pairs) {
   Table->setVisibility(GlobalValue::HiddenVisibility);
   auto OffsetOf = [&](Constant *Target) {
     auto *F = dyn_cast<Function>(Target);
-    if (F && !F->isDSOLocal())
+    // For AArch64, GNU ld has no relocation that gives the offset of a stub. So
+    // there the offset is that of a pointer to the function.
+    if (F && targetOf(M).isAArch64())
+      Target =
+          new GlobalVariable(M, F->getType(), /*isConstant=*/true,
+                             GlobalValue::PrivateLinkage, F, "ckpt.address");
+    else if (F && !F->isDSOLocal())
       Target = DSOLocalEquivalent::get(F);
     return ConstantExpr::getTrunc(
         ConstantExpr::getSub(ConstantExpr::getPtrToInt(Target, B.getInt64Ty()),

@@ -11,6 +11,7 @@
 #include "llvm/IR/InstVisitor.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LowerAtomic.h"
@@ -106,7 +107,8 @@ public:
           .setIsWritten(true);
       return;
     }
-    if (!visitGeneric(I) && !visitX86(I) && mayWriteThroughArguments(I))
+    if (!visitGeneric(I) && !visitX86(I) && !visitAArch64(I) &&
+        mayWriteThroughArguments(I))
       emitUnknown(B, I, "'" + I.getCalledFunction()->getName() + "'");
   }
 
@@ -205,11 +207,32 @@ private:
     return DL.getTypeStoreSize(Vector->getType()->getScalarType());
   }
 
+  /// Emits a loop over the lanes of a scalable vector. \p Place is the address
+  /// of the first lane, or a vector of the addresses of all.
+  void backUpScalable(Value *Place, Value *Mask, uint64_t LaneSize) {
+    SplitBlockAndInsertForEachLane(
+        cast<VectorType>(Mask->getType())->getElementCount(), B.getInt64Ty(),
+        positionOf(*B.GetInsertPoint()), [&](IRBuilderBase &In, Value *Lane) {
+          Value *Size = In.getInt64(LaneSize);
+          Value *Address =
+              Place->getType()->isVectorTy()
+                  ? In.CreateExtractElement(Place, Lane)
+                  : In.CreatePtrAdd(Place, In.CreateMul(Lane, Size));
+          Backup::create(In, Address,
+                         In.CreateSelect(In.CreateExtractElement(Mask, Lane),
+                                         Size, In.getInt64(0)));
+        });
+  }
+
   void backUpMasked(Value *Address, Value *Mask, Value *Data) {
+    if (Mask->getType()->isScalableTy())
+      return backUpScalable(Address, Mask, laneSize(Data));
     backUpLanes(Address, Mask, lanesOf(Data), laneSize(Data));
   }
 
   void backUpScatter(Value *Addresses, Value *Mask, Value *Data) {
+    if (Mask->getType()->isScalableTy())
+      return backUpScalable(Addresses, Mask, laneSize(Data));
     Mask = toBooleans(Mask);
     for (unsigned Lane = 0; Lane < std::min(lanesOf(Addresses), lanesOf(Data));
          ++Lane)
@@ -219,8 +242,6 @@ private:
   }
 
   bool visitGeneric(IntrinsicInst &I) {
-    if (any_of(I.args(), [](Use &U) { return U->getType()->isScalableTy(); }))
-      return false;
     auto Arg = [&](unsigned N) { return I.getArgOperand(N); };
     if (isMemsetPattern(I)) {
       Backup::create(
@@ -241,6 +262,8 @@ private:
       backUpScatter(Arg(1), storeMask(I), Arg(0));
       return true;
     case Intrinsic::masked_compressstore: {
+      if (Arg(2)->getType()->isScalableTy())
+        return false;
       Value *Bits = B.CreateBitCast(Arg(2), B.getIntNTy(lanesOf(Arg(2))));
       Value *Count = B.CreateUnaryIntrinsic(Intrinsic::ctpop, Bits);
       Backup::create(B, Arg(1),
@@ -296,6 +319,34 @@ private:
           {"sse.ldmxcsr", "sse2.clflush", "clflushopt", "clwb", "cldemote"},
           Name);
     }
+    return true;
+  }
+
+  /// These stores take their vectors first and their address last. Several
+  /// vectors are interleaved, or follow one another, with no gap.
+  bool visitAArch64(IntrinsicInst &I) {
+    StringRef Name = Intrinsic::getBaseName(I.getIntrinsicID());
+    if (!Name.consume_front("llvm.aarch64."))
+      return false;
+    static const Regex Whole("^neon[.]st(1x)?[234]$"),
+        OneLane("^neon[.]st[234]lane$"), Predicated("^sve[.]st([1234]|nt1)$");
+    auto FromEnd = [&](unsigned N) {
+      return I.getArgOperand(I.arg_size() - N);
+    };
+    if (Whole.match(Name))
+      Backup::create(
+          B, FromEnd(1),
+          B.getInt64(
+              (I.arg_size() - 1) *
+              DL.getTypeStoreSize(FromEnd(2)->getType()).getFixedValue()));
+    else if (OneLane.match(Name))
+      Backup::create(B, FromEnd(1),
+                     B.getInt64((I.arg_size() - 2) * laneSize(FromEnd(3))));
+    else if (Predicated.match(Name))
+      backUpScalable(FromEnd(1), FromEnd(2),
+                     (I.arg_size() - 2) * laneSize(FromEnd(3)));
+    else
+      return Name == "prefetch" || Name.starts_with("sve.prf");
     return true;
   }
 

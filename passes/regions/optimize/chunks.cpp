@@ -40,9 +40,9 @@ using namespace llvm;
 static cl::opt<unsigned> ElementsBeforeChunks(
     "ckpt-elements-before-chunks", cl::Hidden, cl::init(32),
     cl::desc("How many elements of a walk get a record each"));
-static cl::opt<unsigned>
-    MaxLoopSize("ckpt-max-copied-loop", cl::Hidden, cl::init(100),
-                cl::desc("The most instructions in a loop that is copied"));
+static cl::opt<unsigned> MaxCopiedLoopSize(
+    "ckpt-max-copied-loop", cl::Hidden, cl::init(100),
+    cl::desc("The most instructions in a loop that is copied"));
 static cl::opt<unsigned>
     MaxTestSize("ckpt-max-copied-test", cl::Hidden, cl::init(12),
                 cl::desc("The most instructions in a loop's peeled exit test"));
@@ -145,7 +145,7 @@ static Obstacle obstacleToCopying(Loop &L, const LoopInfo &LI) {
   }
   if (!L.isSafeToClone() || !isa<BranchInst>(Latch))
     return {Latch, "closes a loop that cannot be copied"};
-  if (Size > MaxLoopSize)
+  if (Size > MaxCopiedLoopSize)
     return {Latch, "closes a loop that is too large to copy"};
   return {};
 }

@@ -133,8 +133,17 @@ void LogBuilder::copyOldBytes(Value *From, uint64_t Size, uint64_t Grain,
   }
 }
 
+/// AArch64 ignores the top byte of a pointer, so a program may keep a tag
+/// there.
+static Value *untagged(IRBuilderBase &B, Value *Address) {
+  Value *Word = B.CreatePtrToInt(Address, B.getInt64Ty());
+  return targetOf(*B.GetInsertBlock()->getModule()).isAArch64()
+             ? B.CreateAnd(Word, maskTrailingOnes<uint64_t>(abi::TagShift))
+             : Word;
+}
+
 Value *LogBuilder::header(Value *Address, uint64_t Tag) {
-  Value *Word = CreatePtrToInt(Address, getInt64Ty());
+  Value *Word = untagged(*this, Address);
   return Tag ? CreateAdd(Word, getInt64(Tag << abi::TagShift)) : Word;
 }
 
@@ -172,7 +181,7 @@ void LogBuilder::writeRecord(CallInst &Call, Value *Cursor) {
 
 Value *LogBuilder::shadowOf(Value *Address, Value *Filter) {
   static_assert(abi::ZoneShift == 32, "the offset is a zero extension");
-  Value *Word = CreatePtrToInt(Address, getInt64Ty());
+  Value *Word = untagged(*this, Address);
   Value *Entry =
       at(CreateGEP(getInt64Ty(), Filter, CreateLShr(Word, abi::ZoneShift)),
          -int64_t(abi::DirectoryOffset));

@@ -99,15 +99,15 @@ static void prepareFunction(Function &F, const Locals &All,
 static bool isSupportedTarget(const Module &M) {
   Triple Target = targetOf(M);
   return Target.str().empty() ||
-         (Target.isOSBinFormatELF() && Target.isArch64Bit() &&
-          Target.isLittleEndian() && !isGPU(Target) && !Target.isX32());
+         (Target.isOSLinux() && Target.isArch64Bit() &&
+          Target.isLittleEndian() && !Target.isBPF() && !Target.isX32());
 }
 
 PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &) {
   SmallVector<Function *> WithMarkers = functionsWithMarkers(M);
   if (!isSupportedTarget(M)) {
     if (!WithMarkers.empty())
-      M.getContext().emitError("regions need a 64-bit little-endian ELF "
+      M.getContext().emitError("regions need a 64-bit little-endian Linux "
                                "target, and not " +
                                targetOf(M).str());
     claimModule(M, InstrumentedFlag);

@@ -1,12 +1,12 @@
 // A program that was not built with ckpt can load a library that was, although
-// another library has taken half of glibc's room for static TLS.
+// another library has taken most of glibc's room for static TLS.
 // RUN: clang -DOTHER -fPIC -shared %s -o %t.other.so
 // RUN: %cc -O2 -DLIBRARY -fPIC -shared %s -o %t.so
 // RUN: clang -I%support %s -o %t && %t %t.other.so %t.so
 
 #if defined(OTHER)
 
-__thread char room[800] __attribute__((tls_model("initial-exec")));
+__thread char room[1024] __attribute__((tls_model("initial-exec")));
 char *take_room(void) { return room; }
 
 #elif defined(LIBRARY)

@@ -1,5 +1,5 @@
 # The installed runtime has no assertions. The tests link this copy of log/ and
-# core/, which has them, and take only the rest from libckpt.a.
+# core/, which has them, and take only the rest from libckpt_core.a.
 get_target_property(sources ckpt_runtime_objects SOURCES)
 list(FILTER sources INCLUDE REGEX "^regions/(core|log)/")
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/ckpt-runtime/)
@@ -19,6 +19,6 @@ add_executable(ckpt-unit-tests
   write_filter_test.cpp)
 target_include_directories(ckpt-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/ckpt-runtime)
 target_link_libraries(ckpt-unit-tests PRIVATE
-  ckpt_asserting_objects ckpt_static ckpt_headers ckpt_warnings GTest::gtest_main)
+  ckpt_asserting_objects ckpt_core ckpt_headers ckpt_warnings GTest::gtest_main)
 
 gtest_discover_tests(ckpt-unit-tests TEST_PREFIX regions/unit/ DISCOVERY_TIMEOUT 60)

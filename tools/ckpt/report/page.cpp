@@ -5,9 +5,12 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FormatVariadic.h"
 
+using namespace llvm;
+
+#if __has_include(<kainjow/mustache.hpp>)
+
 #include <kainjow/mustache.hpp>
 
-using namespace llvm;
 namespace mustache = kainjow::mustache;
 
 namespace ckpt::tool {
@@ -50,3 +53,12 @@ Expected<std::string> renderPage(StringRef Name, const json::Value &Values) {
 }
 
 } // namespace ckpt::tool
+
+#else
+
+Expected<std::string> ckpt::tool::renderPage(StringRef, const json::Value &) {
+  return makeError("this ckpt cannot make pages, since it was built without "
+                   "kainjow/mustache.hpp");
+}
+
+#endif

@@ -202,6 +202,8 @@ private:
 
   void link(const Arguments &inputs) const {
     Arguments command = driverCommand("ckpt-c++");
+    if (!options.onHost)
+      command.emplace_back("--ckpt-gpu=cuda");
     std::string output = outputOr("a.out");
     if (options.linksDevice && !options.onHost) {
       append(command, gpus());

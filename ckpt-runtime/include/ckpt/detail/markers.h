@@ -35,6 +35,12 @@ bool __ckpt_verdict(bool ok = true) noexcept;
 extern "C++" {
 #include <type_traits>
 
+/* The passes know the internals of its locks and smart pointers. */
+#if defined(__clang__) && defined(_GLIBCXX_RELEASE) && _GLIBCXX_RELEASE > 16
+#error                                                                         \
+    "this ckpt has been checked only against libstdc++ up to GCC 16; use a newer ckpt, or older headers"
+#endif
+
 template <class Actual, class Predicted>
 constexpr bool __ckpt_scalars =
     std::is_scalar<Actual>::value && std::is_scalar<Predicted>::value;
