@@ -11,6 +11,7 @@ file(GLOB_RECURSE programs CONFIGURE_DEPENDS *.c *.cpp)
 list(FILTER programs EXCLUDE REGEX "/tests/[a-z]+/unit/")
 ckpt_lint_only(ckpt_tests_lint ${programs})
 target_include_directories(ckpt_tests_lint PRIVATE support ../gpu-ckpt/include ../ckpt-runtime)
+target_compile_definitions(ckpt_tests_lint PRIVATE __CKPT__)
 set_target_properties(ckpt_tests_lint PROPERTIES CXX_STANDARD 20)
 
 set_source_files_properties(regions/cxx/rapidjson.cpp PROPERTIES COMPILE_OPTIONS

@@ -45,10 +45,9 @@ Arguments translate(const std::string &option) {
     return inputOption("-ckpt-effects=", *path);
   if (std::optional<std::string> path = after("--ckpt-plan=", option))
     return inputOption("-ckpt-plan=", *path);
-  if (isOneOf(option, {"--ckpt-analyze", "--ckpt-census", "--ckpt-list-unknown",
-                       "--ckpt-rewind", "--ckpt-verify"}))
-    return pluginOption(option.substr(1));
-  if (option == "--ckpt-regions-where-used")
+  if (isOneOf(option,
+              {"--ckpt-analyze", "--ckpt-census", "--ckpt-list-unknown",
+               "--ckpt-regions-where-used", "--ckpt-rewind", "--ckpt-verify"}))
     return pluginOption(option.substr(1));
   if (option == "--ckpt-gpu-remarks")
     return {"-Rpass=^ckpt-(redundant|footprint|log)$",

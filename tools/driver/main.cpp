@@ -25,6 +25,8 @@ static void printHelp() {
       "  --ckpt-list-unknown  list the calls after which a rollback aborts\n"
       "  --ckpt-verify        check each rollback against a snapshot (slow)\n"
       "  --ckpt-rewind        let gdb go back to the start of a region\n"
+      "  --ckpt-regions-where-used\n"
+      "                       give no clones to a file that has no region\n"
       "  -Rpass=ckpt          report each optimisation of a backup\n"
       "  -Rpass-missed=ckpt   report each that was not possible, and why\n"
       "\n"

@@ -57,11 +57,14 @@ void PreservedRanges::count(Range range, int change) {
       if (page.partRanges == 0)
         page.counts = spareCounts.pop();
       uint8_t *first = countsAt(page, range.begin);
-      for (uint8_t *byte = first; byte != first + size; ++byte)
-        if ((*byte += change) == 0 && change > 0)
+      for (uint8_t *byte = first; byte != first + size; ++byte) {
+        *byte += change;
+        if (*byte == 0 && change > 0)
           fail("ckpt_preserve was given more than %d ranges that overlap",
                UINT8_MAX);
-      if ((page.partRanges += change) == 0)
+      }
+      page.partRanges += change;
+      if (page.partRanges == 0)
         spareCounts.push(page.counts);
     }
     if (page.wholeRanges == 0 && page.partRanges == 0)
