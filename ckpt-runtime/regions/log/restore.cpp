@@ -179,53 +179,72 @@ void restoreAroundMutexes(Range range, const char *old) {
                });
 }
 
-/// Returns false only if no word starts a mutex that was free and is locked,
-/// and none named the thread \p self as the owner of a lock.
-[[gnu::always_inline]] inline bool
-mayHaveLockIn(const char *now, const char *old, size_t size, int self) {
+/// Returns false only if no word of the line at \p now starts a mutex that was
+/// free and is locked, and none named the thread \p self as a lock's owner.
+[[gnu::always_inline]] inline bool mayHaveLock(const char *now, const char *old,
+                                               int self) {
   using Ints [[gnu::vector_size(32)]] = int;
   Ints any = {}, was, is;
-  for (size_t at = 0; at != size; at += sizeof(Ints)) {
+  for (size_t at = 0; at != LineSize; at += sizeof(Ints)) {
     __builtin_memcpy(&was, old + at, sizeof was);
     __builtin_memcpy(&is, now + at, sizeof is);
     any |= (was == self) | ((was == 0) & (is > 0) & (is < 3));
   }
-  return any[0] | any[2] | any[4] | any[6];
+  const auto words = reinterpret_cast<Vector32>(any);
+  return uint32_t(words[0] | words[1] | words[2] | words[3]);
+}
+
+/// Restores lines for as long as a quick test rules out locks, and returns how
+/// many bytes that was. A lock may start in one line and name its owner in the
+/// next, so the last line is only tested.
+template <class Vector>
+[[gnu::always_inline]] inline size_t
+restoreLinesUpToLockAs(char *target, const char *old, size_t size) {
+  const int self = threadId();
+  size_t at = 0;
+  if (mayHaveLock(target, old, self))
+    return 0;
+  for (size_t next = LineSize;
+       next != size && !mayHaveLock(target + next, old + next, self);
+       at = next, next += LineSize)
+    restoreLinesAs<Vector>(target + at, old + at, LineSize);
+  return at;
 }
 
 #ifdef __x86_64__
-[[gnu::target("avx2")]] bool
-mayHaveLockWithAvx(const char *now, const char *old, size_t size, int self) {
-  return mayHaveLockIn(now, old, size, self);
+[[gnu::target("avx2")]] size_t
+restoreLinesUpToLockWithAvx(char *target, const char *old, size_t size) {
+  return restoreLinesUpToLockAs<Vector32>(target, old, size);
 }
 #endif
 
-bool mayHaveLock(const char *now, const char *old, size_t size) {
+size_t restoreLinesUpToLock(Range lines, const char *old) {
+  auto *target = reinterpret_cast<char *>(lines.begin);
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2"))
-    return mayHaveLockWithAvx(now, old, size, threadId());
+    return restoreLinesUpToLockWithAvx(target, old, lines.size());
 #endif
-  return mayHaveLockIn(now, old, size, threadId());
+  return restoreLinesUpToLockAs<Vector16>(target, old, lines.size());
 }
 
 /// Restores the start of a long range, as far as a quick test rules out locks,
 /// and moves the arguments on to the rest.
 void restoreUpToLock(Range &range, const char *&old) {
-  // A lock may start in one piece and name its owner in the next.
-  constexpr size_t Overlap = LineSize;
-  for (;;) {
-    const uintptr_t first = abi::padToWord(range.begin);
-    if (range.end < first + 4 * Overlap)
-      return;
-    const size_t size = std::min(range.end - first, PageSize) & -LineSize;
-    const auto *now = reinterpret_cast<const char *>(first);
-    const char *was = old + (first - range.begin);
-    if (mayHaveLock(now, was, size))
-      return;
-    const uintptr_t end = (first + size - Overlap) & -LineSize;
-    restoreBytes({range.begin, end}, old);
-    old += end - std::exchange(range.begin, end);
-  }
+  const uintptr_t first = abi::padToWord(range.begin);
+  if (range.end < first + 4 * LineSize)
+    return;
+  // This test covers the words before the first whole line.
+  if (mayHaveLock(reinterpret_cast<const char *>(first),
+                  old + (first - range.begin), threadId()))
+    return;
+  const Range lines = {(range.begin + LineSize - 1) & -LineSize,
+                       range.end & -LineSize};
+  const size_t done =
+      restoreLinesUpToLock(lines, old + (lines.begin - range.begin));
+  if (done == 0)
+    return;
+  restoreBytes({range.begin, lines.begin}, old);
+  old += lines.begin + done - std::exchange(range.begin, lines.begin + done);
 }
 
 /// Does as restoreBytes in a program with threads, which may be waiting for the
