@@ -1,5 +1,6 @@
 #include "regions/core/context.h"
 
+#include "regions/image/copies.h"
 #include "regions/verify/verify.h"
 #include "support/failure.h"
 #include "support/signals_blocked.h"
@@ -62,6 +63,8 @@ void openOutermost(uintptr_t stack) {
       abi::Open | abi::Busy |
       (thisThread().isObserved ? abi::Observed | abi::Guarded : 0);
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  if (!__ckpt_log.base)
+    claimProcess();
   context().log.prepare();
   __ckpt_log.cursor = __ckpt_log.base;
   __ckpt_log.regionStack = __ckpt_log.lowestStack = stack;

@@ -8,13 +8,13 @@
 #include "support/failure.h"
 
 #include <algorithm>
+#include <atomic>
 #include <ckpt/ckpt.h>
 #include <cstring>
 #include <dlfcn.h>
 #include <iterator>
 #include <link.h>
 #include <sys/auxv.h>
-#include <utility>
 
 namespace ckpt::rt {
 
@@ -24,13 +24,19 @@ struct Copy {
   void (*bound[3])();
   /// Whether an image has registered here. Copies that serve only restart
   /// files need not agree.
-  bool servesRegions;
+  std::atomic<bool> servesImages;
+  /// Whether a region has opened here. Until then, a conflict does no harm.
+  std::atomic<bool> hasRegions;
+  /// A copy that conflicts sets this, as this one may be unable to see it.
+  std::atomic<bool> hasRival;
 };
 
 [[gnu::visibility("hidden"), gnu::used]] Copy thisCopy asm("ckpt.copy") = {
     {reinterpret_cast<void (*)()>(__ckpt_load_image),
      reinterpret_cast<void (*)()>(bkp_memory),
      reinterpret_cast<void (*)()>(ckpt_on_commit)},
+    false,
+    false,
     false};
 
 namespace {
@@ -40,12 +46,12 @@ struct Note {
   char name[8];
   int32_t offsetOfCopy;
 };
-constexpr Note OurKind = {{sizeof "ckpt", sizeof(int32_t), 1}, "ckpt", 0};
+constexpr Note OurKind = {{sizeof "ckpt", sizeof(int32_t), 2}, "ckpt", 0};
 
 asm(R"(.hidden ckpt.copy
        .pushsection .note.ckpt, "a", %note
        .balign 4
-       .long 5, 4, 1
+       .long 5, 4, 2
        .ascii "ckpt\0\0\0\0"
        .long ckpt.copy - .
        .popsection)");
@@ -57,34 +63,34 @@ asm(R"(.hidden ckpt.copy
     return path && *path ? path : "the program";
   };
   fail("this process would use two copies of the ckpt runtime, in %s and in "
-       "%s, and a rollback "
-       "would miss what the other has done. If the program does "
-       "not export its copy, link the program again with -rdynamic, without "
-       "--exclude-libs, and with '__ckpt_*; ckpt_*; bkp_memory;' global in any "
+       "%s, and a rollback would miss what the other has done. If the program "
+       "does not export its copy, link the program again with -rdynamic, "
+       "without --exclude-libs, and with '__ckpt_*; ckpt_*; bkp_memory;' "
+       "global in any "
        "version script. Link libraries with libckpt.so, and load them without "
        "RTLD_DEEPBIND or dlmopen",
        named(otherImage), named(own.dli_fname));
 }
 
 bool conflictsWith(const Copy &other) {
-  if (&other == &thisCopy || !(thisCopy.servesRegions || other.servesRegions))
+  if (&other == &thisCopy || !(thisCopy.servesImages || other.servesImages))
     return false;
-  return (thisCopy.servesRegions && other.servesRegions) ||
+  return (thisCopy.servesImages && other.servesImages) ||
          !std::equal(std::begin(other.bound), std::end(other.bound),
                      thisCopy.bound);
 }
 
 /// Returns the copy that a note in \p segment leads to, or null.
-const Copy *findCopy(const Elf64_Phdr &segment, uintptr_t bias) {
+Copy *findCopy(const Elf64_Phdr &segment, uintptr_t bias) {
   auto padded = [mask = std::max<size_t>(segment.p_align, 4) - 1](size_t size) {
     return (size + mask) & ~mask;
   };
-  auto *at = reinterpret_cast<const char *>(bias + segment.p_vaddr);
+  auto *at = reinterpret_cast<char *>(bias + segment.p_vaddr);
   for (const char *end = at + segment.p_memsz; at + sizeof(Note) <= end;) {
     const auto &note = *reinterpret_cast<const Note *>(at);
     if (std::memcmp(&note, &OurKind, offsetof(Note, offsetOfCopy)) == 0)
-      return reinterpret_cast<const Copy *>(at + offsetof(Note, offsetOfCopy) +
-                                            note.offsetOfCopy);
+      return reinterpret_cast<Copy *>(at + offsetof(Note, offsetOfCopy) +
+                                      note.offsetOfCopy);
     at += padded(sizeof note.header + note.header.n_namesz) +
           padded(note.header.n_descsz);
   }
@@ -94,9 +100,12 @@ const Copy *findCopy(const Elf64_Phdr &segment, uintptr_t bias) {
 int checkImage(dl_phdr_info *image, size_t, void *) {
   for (size_t i = 0; i < image->dlpi_phnum; ++i)
     if (image->dlpi_phdr[i].p_type == PT_NOTE)
-      if (const Copy *other = findCopy(image->dlpi_phdr[i], image->dlpi_addr);
-          other && conflictsWith(*other))
-        failWithTwo(image->dlpi_name);
+      if (Copy *other = findCopy(image->dlpi_phdr[i], image->dlpi_addr);
+          other && conflictsWith(*other)) {
+        other->hasRival = true;
+        if (thisCopy.hasRegions || other->hasRegions)
+          failWithTwo(image->dlpi_name);
+      }
   return 0;
 }
 
@@ -121,9 +130,17 @@ void checkExecutable() {
 
 } // namespace
 
-void claimProcess() {
-  if (!std::exchange(thisCopy.servesRegions, true))
+void noteImage() {
+  if (!thisCopy.servesImages.exchange(true))
     checkCopies();
+}
+
+void claimProcess() {
+  if (thisCopy.hasRegions.exchange(true))
+    return;
+  checkCopies();
+  if (thisCopy.hasRival)
+    failWithTwo("a library that has been loaded");
 }
 
 } // namespace ckpt::rt

@@ -8,8 +8,11 @@
 
 namespace ckpt::rt {
 
-/// Says that code which was built with ckpt calls this copy. Aborts with a
-/// message if some other code would call another.
+/// Says that code which was built with ckpt calls this copy.
+[[gnu::visibility("hidden")]] void noteImage();
+
+/// Says that a region uses this copy. Aborts with a message, now or as a later
+/// library loads, if some other code would call another.
 [[gnu::visibility("hidden")]] void claimProcess();
 
 } // namespace ckpt::rt

@@ -42,7 +42,7 @@ bool mayKeptRangesMove() { return someKeptRangesMove; }
 using namespace ckpt::rt;
 
 void __ckpt_load_image(const ckpt::abi::Image *image) {
-  claimProcess();
+  noteImage();
   Lock lock(imagesMutex);
   auto *slot = std::find(images, images + imageCount, nullptr);
   if (slot == images + MaxImages)

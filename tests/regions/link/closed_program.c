@@ -9,7 +9,7 @@
 // RUN: llvm-ar rc libloads.a loads.o
 // RUN: %cc -Wl,--gc-sections -L . -lloads && ./a.out
 //
-// A library that the driver cannot foresee is refused, and -rdynamic cures it.
+// A region in a library that the driver cannot foresee is refused, and -rdynamic cures it.
 // RUN: %cc -O2 -Wl,--gc-sections %S/Inputs/empty.c
 // RUN: not --crash env LD_PRELOAD=./libregion.so ./a.out 2>&1 | FileCheck %s
 // RUN: %cc -O2 -Wl,--gc-sections -rdynamic %S/Inputs/empty.c
@@ -25,6 +25,9 @@ void try_step(void (*step)(int *)) {
   static int cell;
   CHECK_UNDONE(cell, step(&cell));
 }
+
+static void own_step(int *where) { --*where; }
+__attribute__((destructor)) static void at_unload(void) { try_step(own_step); }
 
 #else
 
