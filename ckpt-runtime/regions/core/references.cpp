@@ -88,6 +88,14 @@ void References::findOverwritten() {
   overwritten.seal();
 }
 
+void References::noteOverwritten(const Array<Range> &ranges) {
+  if (ranges.empty())
+    return;
+  for (Range range : ranges)
+    overwritten.add(range);
+  overwritten.seal();
+}
+
 /// Returns the innermost region's entry, or null if the undo log serves.
 References::Entry *References::entryFor(int *count) {
   if (__libc_single_threaded || isSettled)

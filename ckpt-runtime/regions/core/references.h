@@ -65,6 +65,9 @@ public:
   /// Makes those entries the innermost region's. Where the undo log serves,
   /// they become records, and the releases that they held back are made.
   void adopt(const Array<Entry> &list);
+  /// Has the undo log serve for the counts in \p ranges, which a replay will
+  /// overwrite.
+  void noteOverwritten(const Array<Range> &ranges);
   /// Has the undo log serve for all counts of an outermost region, so that its
   /// records are all that a history need keep.
   void settle();

@@ -56,13 +56,4 @@ char *UndoLog::reserveCopy(Range &range, bool isWritten) {
   return rest.size() == 0 ? __ckpt_log.cursor : startLong(rest, isWritten);
 }
 
-void UndoLog::listPublishedSums(Array<AddedRecord> &sums) const {
-  char *begin = innermostSegment(), *end = __ckpt_log.base + published;
-  forEachRecord(begin, std::max(begin, end), [&](const Record &record) {
-    record.forEachSum([&](Range integer, uint64_t delta) {
-      sums.push({0, delta, makeHeader(integer.begin, integer.size())});
-    });
-  });
-}
-
 } // namespace ckpt::rt

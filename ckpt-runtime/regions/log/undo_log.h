@@ -121,9 +121,12 @@ public:
   /// \p range to the part that has not been saved yet. Returns null if the log
   /// would have to be reorganised.
   char *reserveCopy(Range &range, bool isWritten);
-  /// Appends to \p sums what the innermost region has added to integers in
-  /// records that it has published.
-  void listPublishedSums(Array<AddedRecord> &sums) const;
+  /// Calls \p visit on each record of the innermost region that has been
+  /// published.
+  template <class Visitor> void forEachPublished(Visitor visit) const {
+    char *begin = innermostSegment();
+    forEachRecord(begin, std::max(begin, __ckpt_log.base + published), visit);
+  }
 
   static size_t used() { return __ckpt_log.cursor - __ckpt_log.base; }
 

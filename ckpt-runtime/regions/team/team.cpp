@@ -153,13 +153,33 @@ bool Team::backUpDirectly(Range range, bool isWritten) {
   return true;
 }
 
-/// The team's copies of old values do no harm, but its copies of the sums that
-/// the nested rollback has subtracted must be cancelled.
+/// libstdc++ clears both counts of a shared_ptr with one plain store, if both
+/// are one. The team's copy of that record would undo any later change to them.
+void Team::noteClearedCounts(Range run, const char *old) {
+  constexpr uint64_t BothOne = uint64_t(1) << 32 | 1;
+  for (uintptr_t at = abi::padToWord(run.begin); at + 8 <= run.end; at += 8)
+    if (load(old + (at - run.begin)) == BothOne)
+      for (Team *team = this; team; team = team->region.context.member.team) {
+        Lock lock(team->mutex);
+        team->clearedCounts.push({at, at + 8});
+      }
+}
+
+/// The team keeps its copies of old values, as another thread's records may
+/// rely on them. Its copies of the sums that the nested rollback has subtracted
+/// must be cancelled.
 void Team::dropSegment() {
   UndoLog &log = context().log;
   Array<AddedRecord> &sums = PerThread<Array<AddedRecord>>::get();
   sums.clear();
-  log.listPublishedSums(sums);
+  log.forEachPublished([&](const Record &record) {
+    record.forEachRun([](Range run, const char *old) {
+      current().noteClearedCounts(run, old);
+    });
+    record.forEachSum([&](Range integer, uint64_t delta) {
+      sums.push({0, delta, makeHeader(integer.begin, integer.size())});
+    });
+  });
   log.dropSegment();
   if (sums.empty())
     return;
@@ -331,12 +351,14 @@ void Team::giveToRegion() {
     else
       addCall(call);
   }
+  current.references.noteOverwritten(clearedCounts);
   current.references.adopt(references);
   for (const Action &release : releases)
     current.newBlocks.free(
         {Action::Release, release.function, release.arguments});
 
   privateCopies.clear();
+  clearedCounts.clear();
   reductionSizes.release();
   locks.clear();
   counts.clear();

@@ -56,6 +56,7 @@ private:
   static void publish(Context &member);
   void takeCalls(Context &member);
   static bool backUpDirectly(Range range, bool isWritten);
+  void noteClearedCounts(Range run, const char *old);
   static void dropSegment();
   void giveToRegion();
 
@@ -78,7 +79,7 @@ private:
   Array<LockRef> locks;
   Array<uintptr_t> counts;
   AddressMap<size_t> reductionSizes;
-  Array<Range> privateCopies;
+  Array<Range> privateCopies, clearedCounts;
 
   Team *nextSpare = nullptr;
 };

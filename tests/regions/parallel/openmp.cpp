@@ -115,7 +115,7 @@ void inTurn() {
   omp_destroy_lock(&lock);
 }
 
-long fibonacci(int n) {
+[[maybe_unused]] long fibonacci(int n) {
   if (n < 2)
     return n;
   long a, b;
@@ -128,7 +128,6 @@ long fibonacci(int n) {
 }
 
 void makeTasks() {
-  plain.total += fibonacci(10);
   std::vector<int> amounts(50, 3);
   for (int i = 0; i < 20; ++i) {
 #pragma omp task depend(inout : plain.ticket) firstprivate(amounts)
@@ -137,8 +136,9 @@ void makeTasks() {
 #pragma omp taskloop grainsize(500) firstprivate(amounts)
   for (int i = 0; i < Size; ++i)
     plain.grid[i] += amounts[i % 50];
-  // With or without ckpt, the sanitizer takes libomp's combining for a race.
+  // With or without ckpt, the sanitizer takes libomp's combining for a race, and so its reuse of the memory of nested tasks.
 #if !__has_feature(thread_sanitizer)
+  plain.total += fibonacci(10);
   long &last = plain.last;
 #pragma omp taskloop reduction(+ : last) num_tasks(10)
   for (int i = 0; i < 100; ++i)
