@@ -26,6 +26,7 @@ add_library(ckpt_runtime_objects OBJECT
   regions/core/thread_memory.cpp
   regions/core/unknown_code.cpp
   regions/history/changes.cpp
+  regions/history/closure.cpp
   regions/history/expected_words.cpp
   regions/history/history.cpp
   regions/history/packer.cpp
@@ -42,6 +43,7 @@ add_library(ckpt_runtime_objects OBJECT
   regions/language/owned_blocks.cpp
   regions/language/rescue.cpp
   regions/language/statics.cpp
+  regions/language/thread_locals.cpp
   regions/language/trial.cpp
   regions/log/chunks.cpp
   regions/log/compaction.cpp

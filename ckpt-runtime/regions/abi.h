@@ -222,8 +222,8 @@ struct LibraryClone {
 /// A reference to this symbol links in the support for libstdc++.
 constexpr const char *LibstdcxxAnchor = "__ckpt_libstdcxx";
 
-/// What a function in a C++ header does to a lock. Each event has an address
-/// and a value.
+/// What a function in a header does to a lock, or to a stream. Each event has
+/// an address and a value.
 enum class LockEvent : uint64_t {
   GuardCall,    ///< A guard's member starts, or has changed its `value` bytes.
   Owned,        ///< `value` more guards own the lock. It may be negative.
@@ -237,6 +237,7 @@ enum class LockEvent : uint64_t {
   Unregistered, ///< The stop_callback is unregistered.
   RanCallbacks, ///< A stop is requested, which runs other threads' callbacks.
   Swaps,        ///< The locked word of an atomic<shared_ptr> becomes `value`.
+  Reads, ///< Inlined code reads from this FILE, or from stdin if it is null.
 };
 
 /// A function of up to three integer or pointer arguments, such as free.

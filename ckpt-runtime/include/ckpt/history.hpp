@@ -6,9 +6,16 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <functional>
 #include <memory>
 #include <new>
 #include <type_traits>
+
+/// Calls destroy(closure), and aborts if that frees what the newest step
+/// changed.
+extern "C" void __ckpt_end_closure(ckpt_history *history,
+                                   void (*destroy)(void *),
+                                   void *closure) noexcept;
 
 namespace ckpt {
 
@@ -26,7 +33,12 @@ public:
 
   /// Runs \p step, and keeps it if it returns true or nothing.
   template <class F> bool record(F step) {
-    return ckpt_record(get(), run<F>, std::addressof(step));
+    if (!ckpt_record(get(), run<F>, std::addressof(step)))
+      return false;
+    if constexpr (!std::is_trivially_destructible_v<F> &&
+                  std::is_move_constructible_v<F>)
+      __ckpt_end_closure(get(), dropCaptures<F>, std::addressof(step));
+    return true;
   }
   size_t undo(size_t steps = 1) { return ckpt_undo(get(), steps); }
   size_t redo(size_t steps = 1) { return ckpt_redo(get(), steps); }
@@ -58,16 +70,23 @@ private:
     }
   }
 
+  template <class F> struct IsFunction : std::false_type {};
+  template <class S> struct IsFunction<std::function<S>> : std::true_type {};
+
   /// A mutable lambda changes its captures, which die before the step does. So
-  /// the step runs a copy.
+  /// the step runs a copy of it, and of a std::function, which may hold one.
   template <class F> static bool run(void *step) {
-    if constexpr (std::is_invocable_v<const F &> ||
+    if constexpr ((std::is_invocable_v<const F &> && !IsFunction<F>::value) ||
                   !std::is_copy_constructible_v<F>) {
       return call(*static_cast<F *>(step));
     } else {
       F copy = *static_cast<const F *>(step);
       return call(copy);
     }
+  }
+
+  template <class F> static void dropCaptures(void *step) {
+    [[maybe_unused]] const F last = std::move(*static_cast<F *>(step));
   }
 
   struct Destroy {

@@ -58,9 +58,13 @@ void dropActions(size_t first) {
   context().actions.truncate(first);
 }
 
+bool isPreserved(const Action &allocation) {
+  const AroundPreserved *preserved = preservedRanges();
+  return preserved && preserved->overlaps(allocation.block());
+}
+
 void freeUnlessPreserved(const Action &allocation) {
-  if (const AroundPreserved *preserved = preservedRanges();
-      !preserved || !preserved->overlaps(allocation.block()))
+  if (!isPreserved(allocation))
     allocation.run();
 }
 

@@ -88,7 +88,9 @@ void addBlock(Action::Kind kind, Range block, abi::Callback release,
 /// Drops the actions from \p first on.
 void dropActions(size_t first);
 
-/// Frees the block of an Allocation, unless it has preserved bytes.
+/// Whether the block of an Allocation has preserved bytes.
+bool isPreserved(const Action &allocation);
+/// Frees that block if it has none.
 void freeUnlessPreserved(const Action &allocation);
 
 /// Exempts the blocks of the innermost region, if a rollback hook may use them.

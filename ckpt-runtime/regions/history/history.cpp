@@ -2,6 +2,7 @@
 // undone.
 
 #include "regions/core/context.h"
+#include "regions/history/closure.h"
 #include "regions/history/recorder.h"
 #include "support/failure.h"
 #include "support/keep_errno.h"
@@ -129,6 +130,10 @@ ckpt_history *ckpt_history_create() noexcept {
 void ckpt_history_destroy(ckpt_history *history) noexcept {
   if (!history)
     return;
+  // Untracked code gets here, such as a destructor that `exit` runs in a step.
+  if (isRegionOpen())
+    return __ckpt_defer(asCallback(ckpt_history_destroy), asWord(history), 0,
+                        0);
   KeepErrno keepErrno;
   claim(history, "ckpt_history_destroy");
   history->maxSteps = history->maxBytes = 0;
@@ -166,6 +171,15 @@ bool ckpt_record(ckpt_history *history, bool (*step)(void *), void *argument) {
   history->applyLimits();
   unclaim(history);
   return true;
+}
+
+extern "C" void __ckpt_end_closure(ckpt_history *history,
+                                   void (*destroy)(void *),
+                                   void *closure) noexcept {
+  if (history->current)
+    endClosure(*history->current, destroy, closure);
+  else
+    destroy(closure);
 }
 
 size_t ckpt_undo(ckpt_history *history, size_t steps) noexcept {

@@ -157,9 +157,9 @@ uint64_t Recorder::checkWord(uintptr_t address, uint64_t mask,
     fail(
         "ckpt_record: the step changed a variable on the stack, at %#zx, which "
         "may be gone by the time of an undo. If it outlives the history, give "
-        "it "
-        "to ckpt_history_include. If no undo should change it, mark it "
-        "CKPT_PRESERVE. Otherwise move it to the heap",
+        "it to ckpt_history_include. If no undo should change it, mark it "
+        "CKPT_PRESERVE. Otherwise move it to the heap. What a lambda has "
+        "captured is on the stack too, unless the lambda can be copied",
         address + __builtin_ctzll(changed));
   return mask & ~outside;
 }

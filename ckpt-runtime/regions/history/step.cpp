@@ -71,6 +71,9 @@ void Step::undo() {
       asan::unpoison(*action);
     if (action->kind == Action::Reversible)
       action->reverse();
+    // As after a rollback, a preserved block is now the program's to free.
+    if (action->kind == Action::Allocation && isPreserved(*action))
+      action->kind = Action::Cancelled;
     if (action->kind == Action::RollbackHook) {
       hasRunHooks = true;
       action->run();
@@ -107,6 +110,16 @@ void Step::discard() {
     if (--action; action->kind == Action::Allocation)
       freeUnlessPreserved(*action);
   destroy();
+}
+
+bool Step::changesAnyOf(const RangeSet &set) const {
+  bool found = false;
+  contents.changes.filterWords(
+      [&](uintptr_t address, uint64_t mask, const char *) {
+        found |= mask != 0 && set.overlaps({address, address + 8});
+        return mask;
+      });
+  return found;
 }
 
 void Step::destroy() {

@@ -34,6 +34,8 @@ public:
   void forget();
   void discard();
 
+  bool changesAnyOf(const RangeSet &set) const;
+
   /// Includes the blocks whose release waits for the step.
   size_t bytes() const { return size; }
 

@@ -25,7 +25,8 @@ void *__ckpt_realloc(void *old, size_t size);
 /// would drop.
 constexpr int ReadsPushback = 0x100;
 constexpr int Indicators = _IO_EOF_SEEN | _IO_ERR_SEEN;
-/// An action holds the offset of a stream above its indicators.
+/// An action holds the offset of a stream above its indicators and this flag.
+constexpr uintptr_t LostPushback = 1;
 constexpr unsigned OffsetShift = 6;
 
 /// Returns a number for the regular file that \p descriptor names, or else
@@ -61,7 +62,10 @@ static void swapOffset(Action &action) {
 }
 
 static uintptr_t positionOf(FILE *stream) {
-  return ftello(stream) << OffsetShift | (stream->_flags & Indicators);
+  const bool hasPushback = (stream->_flags & ReadsPushback) &&
+                           stream->_IO_read_ptr != stream->_IO_read_end;
+  return ftello(stream) << OffsetShift | (stream->_flags & Indicators) |
+         (hasPushback ? LostPushback : 0);
 }
 
 static void swapPosition(Action &action) {
@@ -70,13 +74,17 @@ static void swapPosition(Action &action) {
   if (!isOpen(stream) || identify(fileno(stream)) != identity)
     return;
   uintptr_t wanted = std::exchange(position, positionOf(stream));
+  if (wanted & LostPushback)
+    fail(
+        "cannot redo a step after which a stream held a character from ungetc");
   if (fseeko(stream, wanted >> OffsetShift, SEEK_SET) != 0)
     failToSeek();
   stream->_flags = (stream->_flags & ~Indicators) | (wanted & Indicators);
 }
 
-/// Returns how many characters an inlined getc_unlocked has taken from the
-/// buffer of \p stream in the innermost region. The log alone would undo those.
+/// Returns how many characters the program itself has taken from the
+/// buffer of \p stream in the innermost region, as gnulib's code does. The log
+/// alone would undo those.
 static ptrdiff_t takenInline(const FILE *stream) {
   const char *first = stream->_IO_read_ptr;
   const Range field = Range::of(&stream->_IO_read_ptr, sizeof first);

@@ -2,6 +2,7 @@
 
 #include "regions/core/context.h"
 #include "regions/libc/common.h"
+#include "regions/verify/verify.h"
 
 #include <iterator>
 #include <sys/single_threaded.h>
@@ -28,13 +29,14 @@ static size_t randomStateSize(const int32_t *array) {
   return SizeOfKind[uint32_t(array[0]) % std::size(SizeOfKind)];
 }
 
-/// Runs once the log has restored the array.
-static void reloadRandom(uintptr_t address, uintptr_t, uintptr_t) {
-  auto *array = reinterpret_cast<int32_t *>(address);
-  int32_t place = array[0];
-  detachRandom();
-  array[0] = place;
-  attachRandom(array);
+/// Swaps rand's array and position with those in \p action. The log restores
+/// the numbers in the array.
+static void swapRandom(Action &action) {
+  int32_t *current = detachRandom();
+  auto *wanted = reinterpret_cast<int32_t *>(
+      std::exchange(action.arguments[0], asWord(current)));
+  wanted[0] = int32_t(std::exchange(action.arguments[1], current[0]));
+  attachRandom(wanted);
 }
 
 /// Finds libc's hidden drand48 state. seed48 returns a pointer into it, but
@@ -77,14 +79,19 @@ void __ckpt_before_random() {
   static size_t latest;
   const Context &current = context();
   if (latest >= current.firstAction() && latest < current.actions.size() &&
-      current.actions[latest].function == reloadRandom)
+      current.actions[latest].function == asCallback(swapRandom))
     return;
   latest = current.actions.size();
 
   int32_t *array = detachRandom();
   attachRandom(array);
   __ckpt_backup(array, randomStateSize(array));
-  addCall({Action::RollbackHook, reloadRandom, {asWord(array)}});
+  // A snapshot has the array's first word from before setstate wrote it.
+  if (verify::enabled())
+    verify::noteUntrackedCode();
+  addCall({Action::Reversible,
+           asCallback(swapRandom),
+           {asWord(array), uintptr_t(array[0])}});
 }
 
 void __ckpt_before_random_r(random_data *generator) {

@@ -5,10 +5,13 @@
 
 #include <cassert>
 #include <cerrno>
+#include <cstdio>
 #include <sys/single_threaded.h>
 
 using namespace ckpt;
 using namespace ckpt::rt;
+
+extern "C" size_t __ckpt_keep_position(FILE *stream);
 
 /// Returns the context, once the innermost region will end through the runtime.
 static Context &guarded() {
@@ -142,6 +145,9 @@ void __ckpt_lock_event(abi::LockEvent event, void *address, int64_t value) {
     return noteSignal(false);
   case abi::LockEvent::Waits:
     return context().handOffs.noteWait();
+  case abi::LockEvent::Reads:
+    __ckpt_keep_position(address ? static_cast<FILE *>(address) : stdin);
+    return;
   default:
     if (!__libc_single_threaded)
       noteSharedEvent(event, address, value);

@@ -256,6 +256,21 @@ void markPrimitive(Function &F, const Primitive &P) {
   }
 }
 
+/// glibc's headers inline these, which then take characters from a stream's
+/// buffer. Each region must learn of that before a later call refills it.
+void markInlinedReads(Module &M) {
+  for (StringRef Name : {"getc_unlocked", "fgetc_unlocked", "getchar_unlocked"})
+    if (Function *F = M.getFunction(Name);
+        F && F->hasAvailableExternallyLinkage())
+      for (CallBase *Call : callsOf(*F)) {
+        IRBuilder<> B(Call);
+        emitMark(B, LockEvent::Reads,
+                 Call->arg_empty() ? ConstantPointerNull::get(B.getPtrTy())
+                                   : Call->getArgOperand(0),
+                 B.getInt64(0));
+      }
+}
+
 /// Marks each call of a guard's member function from outside its class, with
 /// what the guard owned before the call and what it owns afterwards.
 class GuardMarker {
@@ -455,6 +470,7 @@ void addLockMarks(Module &M) {
   Guards.run();
   for (auto [F, P] : Found)
     markPrimitive(*F, *P);
+  markInlinedReads(M);
 }
 
 void lowerLockMarks(Module &M) {
