@@ -86,8 +86,9 @@ static void addAtCompileStart(ModulePassManager &MPM) {
   if (buildsLibraryClones())
     MPM.addPass(PrepareLibraryPass());
   MPM.addPass(CheckPurityPass());
-#if CKPT_HAS_GPU_PASSES
+  MPM.addPass(RetainUsedPass());
   MPM.addPass(SkipRegionsPass());
+#if CKPT_HAS_GPU_PASSES
   MPM.addPass(RedundantPass());
   MPM.addPass(HostExecutorPass());
   MPM.addPass(RegisterInjectablePass());

@@ -44,7 +44,6 @@ target_sources(CkptPasses PRIVATE
   ptx/lift.cpp
   ptx/lifter.cpp
   ptx/syntax.cpp
-  skip_regions.cpp
   uniformity_report.cpp)
 
 file(CONFIGURE OUTPUT inject/toolkit.inc CONTENT "\"@CKPT_CUDA_ROOT@/\"\n" @ONLY)

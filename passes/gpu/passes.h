@@ -16,12 +16,6 @@ struct RedundantPass : RequiredPass<RedundantPass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
 };
 
-/// Under -ckpt-regions-where-used, keeps a file that has no region from getting
-/// instrumented clones, and so from needing the runtime of regions.
-struct SkipRegionsPass : RequiredPass<SkipRegionsPass> {
-  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
-};
-
 /// Rewrites the inline PTX of device code as IR. The other passes do that to
 /// their own copy of it, so this is only for looking at the result.
 struct LiftPtxPass : RequiredPass<LiftPtxPass> {

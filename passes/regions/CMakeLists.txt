@@ -63,6 +63,8 @@ target_sources(CkptPasses PRIVATE
   prepare/prepare.cpp
   prepare/purity.cpp
   prepare/region_locals.cpp
+  prepare/retain_used.cpp
   prepare/rewind.cpp
+  prepare/skip_regions.cpp
   prepare/warnings.cpp
   prepare/without_source.cpp)

@@ -19,6 +19,17 @@ struct CheckPurityPass : RequiredPass<CheckPurityPass> {
                               llvm::ModuleAnalysisManager &MAM);
 };
 
+/// Under -ckpt-retain-used, keeps what is marked `used` from --gc-sections.
+struct RetainUsedPass : RequiredPass<RetainUsedPass> {
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+};
+
+/// Under -ckpt-regions-where-used, keeps a file that has no region from getting
+/// instrumented clones, and so from needing the runtime of regions.
+struct SkipRegionsPass : RequiredPass<SkipRegionsPass> {
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+};
+
 /// Tags the atomic operations on the counts of std::shared_ptr.
 struct TagSharedCountsPass : RequiredPass<TagSharedCountsPass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);

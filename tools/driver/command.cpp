@@ -60,10 +60,9 @@ Arguments translate(const std::string &option) {
 
 Arguments compileArguments(const fs::path &prefix) {
   std::string plugin = prefix / "lib/libCkptPasses.so";
-  Arguments arguments = {"-fpass-plugin=" + plugin,
-                         // Loading the plugin with -load too registers its
-                         // options before -mllvm is parsed.
-                         "-Xclang", "-load", "-Xclang", plugin};
+  // With -load too, the plugin's options are known before -mllvm is parsed.
+  Arguments arguments = {"-fpass-plugin=" + plugin, "-Xclang", "-load",
+                         "-Xclang", plugin};
   append(arguments, pluginOption("-ckpt-weak-runtime"));
   append(arguments, splitAtCommas(CKPT_FRONT_END_FLAGS));
   append(arguments, forHeadersUnder(prefix));
@@ -129,6 +128,12 @@ std::vector<Arguments> clangCommands(const Arguments &user, const Job &job,
     append(added, verifyArguments(job, lib));
   if (job.usesLibcxx())
     append(added, pluginOption("-ckpt-libstdcxx=false"));
+  // The log is a real thread-local variable, so such code cannot reach it.
+  if (job.emulatesThreadLocals())
+    append(added, pluginOption("-ckpt-regions-where-used"));
+  // A link with -flto may drop unused sections though nobody has asked for it.
+  if (job.compilesForLto())
+    append(added, pluginOption("-ckpt-retain-used"));
   if (job.defersToLink() && !isGiven("--ckpt-analyze"))
     append(added, pluginOption("-ckpt-defer-to-link"));
 

@@ -33,8 +33,10 @@ static Arguments toDeviceIR(const std::string &source, const std::string &gpu,
 bool Gpu::take(const std::string &option) {
   hasPlan |= after("--ckpt-plan=", option).has_value();
   takesCensus |= option == "--ckpt-census";
-  if (option == "--ckpt-inject")
-    return isChosen = injects = true;
+  if (option == "--ckpt-inject") {
+    isChosen = injects = true;
+    return true;
+  }
   if (std::optional<std::string> scope = after("--ckpt-log=", option)) {
     if (!isOneOf(*scope, {"guarded", "all", "none"}))
       throw std::runtime_error("unknown value '" + *scope +
@@ -49,7 +51,8 @@ bool Gpu::take(const std::string &option) {
     throw std::runtime_error("unknown back end '" + *name +
                              "' in --ckpt-gpu; give cuda or host");
   onHost = name == "host";
-  return isChosen = true;
+  isChosen = true;
+  return true;
 }
 
 std::string Gpu::kernelsToLog() const {
@@ -159,7 +162,8 @@ static bool linksCudaCode(const Job &job) {
   return !job.cudaSources().empty() ||
          std::any_of(inputs.begin(), inputs.end(), [](const fs::path &input) {
            return mentions(input, {"__cudaRegister", "__ckpt_gpu", "ckpt3gpu",
-                                   "ckpt/gpu.hpp", "cuda_runtime"});
+                                   "ckpt/gpu.hpp", "cuda_runtime.h",
+                                   "cuda_runtime_api.h"});
          });
 }
 

@@ -66,12 +66,22 @@ bool Job::linksStatically() const {
          (!linksWith({"dynamic-linker"}) || linksWith({"no-dynamic-linker"}));
 }
 
-bool Job::linksLibc() const {
-  return linksWith({"lc"}) ||
-         std::any_of(linkerOptions.begin(), linkerOptions.end(),
-                     [](const std::filesystem::path &input) {
-                       return after("libc.", input.filename());
+bool Job::refusesSharedLibraries() const { return linksWith({"static"}); }
+
+bool Job::linksFile(std::string_view prefix) const {
+  return std::any_of(linkerOptions.begin(), linkerOptions.end(),
+                     [=](const std::filesystem::path &input) {
+                       return after(prefix, input.filename());
                      });
+}
+
+bool Job::linksLibc() const { return linksWith({"lc"}) || linksFile("libc."); }
+
+bool Job::linksDefaultLibraries() const {
+  return linksLibc() &&
+         (linksFile("crtbegin") || linksFile("clang_rt.crtbegin")) &&
+         linksWith({"lgcc_s", "lgcc_eh", "lunwind", "l:libunwind.a",
+                    "l:libunwind.so"});
 }
 
 std::string Job::linker() const {
@@ -117,6 +127,10 @@ bool Job::usesLibcxx() const {
                      });
 }
 
+bool Job::emulatesThreadLocals() const {
+  return contains(compilerOptions, "-femulated-tls");
+}
+
 static bool bringsAllocator(const std::string &option) {
   Arguments names = splitAtCommas(after("-fsanitize=", option).value_or(""));
   return isOneOf(option, {"-static", "--static", "-static-pie"}) ||
@@ -132,9 +146,12 @@ std::string Job::allocatorOption() const {
   return option == words.end() ? "" : *option;
 }
 
+bool Job::compilesForLto() const {
+  return hasPrefixed(compilerOptions, "-flto=");
+}
+
 bool Job::defersToLink() const {
-  return hasPrefixed(compilerOptions, "-flto=") &&
-         !contains(compilerOptions, "-ffat-lto-objects") &&
+  return compilesForLto() && !contains(compilerOptions, "-ffat-lto-objects") &&
          !hasPrefixed(compilerOptions, "-fsanitize") &&
          !contains(compilerOptions, "-O0") && cudaSources().empty();
 }

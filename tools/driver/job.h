@@ -18,7 +18,10 @@ public:
   bool links() const;
   bool makesSharedLibrary() const;
   bool linksStatically() const;
+  bool refusesSharedLibraries() const;
   bool linksLibc() const;
+  /// Whether the link has libc, the start files and an unwinder.
+  bool linksDefaultLibraries() const;
   /// Returns the path of the linker.
   std::string linker() const;
   /// Returns the path of what is linked.
@@ -31,10 +34,12 @@ public:
   /// output is "-".
   Arguments preprocessedFiles() const;
   bool usesLibcxx() const;
+  bool emulatesThreadLocals() const;
   /// Returns the option that links a malloc into the program, or an empty
   /// string.
   std::string allocatorOption() const;
 
+  bool compilesForLto() const;
   bool linksWithLto() const;
   /// Whether instrumentation can wait for the link, and gains by it.
   bool defersToLink() const;
@@ -50,6 +55,7 @@ public:
 
 private:
   bool linksWith(std::initializer_list<std::string_view> options) const;
+  bool linksFile(std::string_view prefix) const;
 
   ClangPlan plan;
   /// The user's arguments, and those of all compilations.

@@ -34,7 +34,8 @@ static void printHelp() {
       "  --ckpt-gpu=cuda|host run kernels on a GPU (default) or the CPU\n"
       "  --ckpt-inject        build for the fault campaigns of 'ckpt inject'\n"
       "  --ckpt-plan=FILE     guard the kernels that 'ckpt plan' chose\n"
-      "  --ckpt-log=all|none  let all kernels, or none, log their own stores\n"
+      "  --ckpt-log=WHICH     the kernels that may log their own stores:\n"
+      "                       guarded (default), all or none\n"
       "  --ckpt-gpu-remarks   say what is guarded, and what is backed up\n"
       "  --ckpt-census        count uniform and affine values, on the CPU\n"
       "\n"
@@ -66,6 +67,9 @@ int main(int argc, char **argv) try {
   }
   if (user == Arguments{"--version"})
     return printVersion();
+  // These name a tool inside Clang, and are not for its driver.
+  if (!user.empty() && after("-cc1", user.front()))
+    become(withClang(user));
 
   auto self = std::filesystem::canonical("/proc/self/exe");
   auto prefix = self.parent_path().parent_path();
@@ -79,7 +83,8 @@ int main(int argc, char **argv) try {
   bool lacksRuntime = job.links() && !runtimeFolder(job, prefix);
   Arguments preprocessed = job.preprocessedFiles();
   std::string keys = preprocessed.empty() ? "" : cacheKeys(user);
-  if (scratch.isEmpty() && !listsUnknown && !lacksRuntime && keys.empty())
+  if (commands.size() == 1 && scratch.isEmpty() && !listsUnknown &&
+      !lacksRuntime && keys.empty())
     become(withClang(commands.back()));
 
   for (const Arguments &command : commands)

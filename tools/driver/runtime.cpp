@@ -11,6 +11,8 @@ std::optional<fs::path> runtimeFolder(const Job &job, const fs::path &prefix) {
       !isOneOf(triple.substr(system), {"-linux", "-linux-gnu"}))
     return std::nullopt;
   std::string processor = triple.substr(0, triple.find('-'));
+  if (isOneOf(processor, {"amd64", "arm64"}))
+    processor = processor == "amd64" ? "x86_64" : "aarch64";
   fs::path lib = prefix / "lib";
   if (processor != CKPT_PROCESSOR)
     lib /= processor + "-linux-gnu";
@@ -21,14 +23,16 @@ std::optional<fs::path> runtimeFolder(const Job &job, const fs::path &prefix) {
 
 /// An executable holds all of the runtime and exports it, which overrides the
 /// copy that shared libraries bring. A closed program keeps it to itself, and
-/// stops if such a library is loaded. The runtime needs libc, so a link without
-/// that takes only what its regions ask for.
+/// stops if such a library is loaded. The runtime needs the system's libraries,
+/// so a link without them takes only what its regions ask for.
 Arguments runtimeArguments(const Job &job, const fs::path &lib, bool isClosed) {
+  if (job.makesSharedLibrary() && job.refusesSharedLibraries())
+    return {};
   if (job.makesSharedLibrary())
     return forLinker({"--push-state",
                       job.linksLibc() ? "--no-as-needed" : "--as-needed",
                       lib / "libckpt.so", "--pop-state", "-rpath", lib});
-  if (!job.linksLibc())
+  if (!job.linksDefaultLibraries())
     return {};
   Arguments arguments = {"--push-state", "--whole-archive",
                          lib / "libckpt_core.a", "--pop-state"};

@@ -48,8 +48,7 @@ assemblyOutputs(const CallBase &Call) {
 enum class Role { Label, Operation, Operand };
 
 /// Calls \p Visit on each name in \p Text. Labels that are numbers, or that
-/// hold
-/// ${:uid}, may be repeated, and do not count as labels.
+/// hold ${:uid}, may be repeated, and do not count as labels.
 static void forEachName(StringRef Text,
                         function_ref<void(StringRef, Role)> Visit) {
   auto IsInName = [](char C) { return isAlnum(C) || C == '_' || C == '.'; };
@@ -93,8 +92,20 @@ static StringSet<> labelsOf(const Function &F) {
   return Labels;
 }
 
+/// Whether the assembler would refuse to see a directive of \p F twice.
+static bool hasUniqueDefinition(const Function &F) {
+  bool Defines = false, AllowsRepeats = false;
+  forEachName(F, [&](StringRef Name, Role Its) {
+    if (Its != Role::Operation)
+      return;
+    Defines |= is_contained({".macro", ".equiv", ".eqv", ".lcomm"}, Name);
+    AllowsRepeats |= is_contained({".purgem", ".ifndef"}, Name);
+  });
+  return Defines && !AllowsRepeats;
+}
+
 bool isPinnedByAssembly(const Function &F) {
-  if (F.hasFnAttribute(Attribute::Naked))
+  if (F.hasFnAttribute(Attribute::Naked) || hasUniqueDefinition(F))
     return true;
   StringSet<> Labels = labelsOf(F);
   if (Labels.empty())

@@ -19,6 +19,11 @@ __attribute__((noinline)) void exported(void) {
   cell = 1;
 }
 
+void defines(void) {
+  __asm__ volatile(".macro rest\n nop\n .endm\n .equiv K, 1\n rest");
+  cell = 1;
+}
+
 __attribute__((naked)) void naked(long *to) { __asm__("incq (%rdi); ret"); }
 
 int main(int argc, char **argv) {

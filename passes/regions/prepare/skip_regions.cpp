@@ -1,7 +1,7 @@
 // A CUDA program is often linked by another compiler, and seldom has a region.
 // So ckpt-nvcc leaves the code for regions out of each file that starts none.
 
-#include "gpu/passes.h"
+#include "regions/passes.h"
 #include "support/ir_marks.h"
 
 #include "llvm/Support/CommandLine.h"
