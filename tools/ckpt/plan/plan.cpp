@@ -192,6 +192,9 @@ static void print(raw_ostream &Out, const Results &Campaign,
     else
       Out << "Its guard does not\nfind a broken unit.\n";
   }
+  if (Campaign.IsPermanent && Chosen.Kernels.any())
+    Out << "The prediction takes a guard to see every broken unit, but a few "
+           "escape.\nInject into the planned build to measure how many.\n";
   Out << formatv("Predicted: {0} more time in kernels, and an SDC rate of {1} "
                  "in place of {2}.\nThe figures are from {3}.\n",
                  formatShare(Options.slowdown(Chosen)),
