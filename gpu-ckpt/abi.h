@@ -174,13 +174,19 @@ struct Log {
   /// Its handle, or null if there is none.
   const void *clone;
   uint64_t traits;
+  /// The size in bytes of the smallest piece in which it logs a store.
+  uint64_t narrowestPiece;
   const Store *stores;
   uint64_t storeCount;
   const Hazard *hazards;
   uint64_t hazardCount;
+  /// These pair each load with each store, since a load that races with another
+  /// thread's store may see it wherever the two stand.
+  const Hazard *races;
+  uint64_t raceCount;
 };
 
-constexpr uint64_t KernelVersion = 3;
+constexpr uint64_t KernelVersion = 4;
 
 /// Each executable and library may have a CUDA runtime of its own, which alone
 /// knows its kernels and variables. These are that runtime's functions.

@@ -31,7 +31,7 @@ bool attemptUntilSettled(Scheme &scheme, const Options &options,
     if (votes)
       progress = take(&Scheme::vote, scheme, stream);
     if ((votes || !tally.differs) && losesBackup(progress, options.overlap))
-      throw damagedBackup();
+      throw damagedBackup(progress.isLogInDoubt);
     if (progress.damage)
       throw damagedInput();
     if (progress.isLogTooSmall)

@@ -77,9 +77,13 @@ Error damagedInput() {
           "same memory (give the extents, or set CKPT_GPU_CHECK_INPUTS=0)"};
 }
 
-Error damagedBackup() {
+Error damagedBackup(bool mayBeRace) {
   return {Status::device_lost,
-          "a fault has damaged the backup, so the outputs are lost"};
+          mayBeRace
+              ? "the executions differ, and a fault or threads that race to "
+                "store one value have left their log in doubt, so the outputs "
+                "are lost"
+              : "a fault has damaged the backup, so the outputs are lost"};
 }
 
 bool succeeded(cudaError_t result) {

@@ -34,7 +34,7 @@ struct LogTooSmall : Error {
 int currentDevice();
 
 Error damagedInput();
-Error damagedBackup();
+Error damagedBackup(bool mayBeRace);
 
 /// Returns whether a call that is allowed to fail has succeeded. If not, it
 /// clears the error, so that the program's cudaGetLastError does not see it.

@@ -49,7 +49,7 @@ void publish(Outcome &outcome) {
   report.executions = progress.executions;
   report.rollbacks = progress.rollbacks;
   if (progress.isBackupLost) {
-    damagedBackup().describeIn(report);
+    damagedBackup(progress.isLogInDoubt).describeIn(report);
   } else if (progress.damage) {
     damagedInput().describeIn(report);
   } else if (progress.isLogTooSmall && !progress.ok) {

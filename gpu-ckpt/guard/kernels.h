@@ -49,7 +49,10 @@ struct Progress {
   unsigned long long loggedBytes;
   /// The low half is zero unless a log that was undone did not match its seal.
   unsigned long long logImbalance;
-  unsigned long long isOpen, isLogTooSmall;
+  unsigned long long isOpen, isLogTooSmall, isLogInDoubt;
+  /// Whether two dry runs have differed, which no race for global memory can
+  /// explain.
+  unsigned long long dryRunsDiffer;
   /// How many attempts the runs of a graph have made.
   unsigned long long turn;
 };
@@ -59,7 +62,8 @@ struct Progress {
 __host__ __device__ inline bool losesBackup(const Progress &progress,
                                             bool overlaps) {
   const Tally &attempt = progress.attempt;
-  return progress.isBackupLost || unsigned(progress.logImbalance) ||
+  return progress.isBackupLost || progress.isLogInDoubt ||
+         unsigned(progress.logImbalance) ||
          (attempt.differs && attempt.backupSum != progress.backupSum &&
           (!overlaps || attempt.undecided));
 }

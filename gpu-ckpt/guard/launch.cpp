@@ -132,7 +132,7 @@ bool guardByLog(const abi::Launch &launch, const Fit &fit, Sample sample,
   } catch (const Error &error) {
     if (isCaptured || error.status != Status::out_of_memory)
       throw;
-    allowCopies(error.what());
+    allowCopies(launch, error.what());
     report = {};
     return false;
   }

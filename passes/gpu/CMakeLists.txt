@@ -34,6 +34,8 @@ target_sources(CkptPasses PRIVATE
   inject/sites.cpp
   inject/work.cpp
   log/clone.cpp
+  log/fusion.cpp
+  log/handovers.cpp
   log/hazards.cpp
   log/kernel_log.cpp
   log/lanes.cpp

@@ -87,29 +87,29 @@ struct Summary {
   enum Refusal : uint32_t { Outside = 1, Full = 2 };
   static constexpr uint32_t EntryBits = 20;
 
-  /// The sum of the hashes of its stores.
+  /// A sum over its threads, of a hash of each one's number and signature. The
+  /// number keeps a fault from signing alike when it moves to another thread.
   uint32_t signature;
-  /// The sum of the effects of its stores, and Order::nonce. A
-  /// dry run has the threads' signatures here, each times its laneWeight.
+  /// The sum of the effects of its stores, and Order::nonce for each thread. In
+  /// place of the effects, a dry run has each thread's part of the signature
+  /// times its laneWeight.
   uint32_t seal;
   uint32_t state;
   uint32_t dataWords;
 
-  /// A doubt is an exchange that did not return what was loaded just before it.
   static CKPT_LOG_INLINE uint32_t stateOf(uint32_t entries, uint32_t refusals,
-                                          uint32_t doubts,
+                                          bool isInDoubt,
                                           uint32_t multiprocessor) {
-    return entries |
-           (refusals | (doubts < 3 ? doubts : 3) << 2 | multiprocessor << 4)
-               << EntryBits;
+    return entries | (refusals | isInDoubt << 2 | multiprocessor << 4)
+                         << EntryBits;
   }
   CKPT_LOG_INLINE uint32_t entries() const {
     return state & ((1 << EntryBits) - 1);
   }
   CKPT_LOG_INLINE uint32_t refusals() const { return state >> EntryBits & 3; }
-  CKPT_LOG_INLINE uint32_t doubts() const {
-    return state >> (EntryBits + 2) & 3;
-  }
+  /// Whether a careful store could not tell if it had written its value, or
+  /// another thread had. Its entry may then lack the change.
+  CKPT_LOG_INLINE bool isInDoubt() const { return state >> EntryBits & 4; }
   CKPT_LOG_INLINE uint32_t multiprocessor() const {
     return state >> (EntryBits + 4);
   }
@@ -152,12 +152,13 @@ struct Order {
   uint32_t grid[3], block[3], threads;
   /// A dry run signs its stores, and does not make them.
   uint32_t isDry;
-  /// Whether to load each old value too, in case the exchange gets it wrong.
+  /// Whether to read each old value twice, in case a fault strikes one read.
   uint32_t isCareful;
   /// All ones, or zero in a dry run. It masks the receipt that is taken from a
   /// signature for each store, so that a fault which skips one shows.
   uint32_t expected;
-  /// Keeps the summary of an earlier launch from passing for this one's.
+  /// Keeps a summary from passing if it is an earlier launch's, or if it was
+  /// written before all threads had ended.
   uint32_t nonce;
   /// The words of the log that each thread may take.
   uint32_t room;
@@ -179,7 +180,7 @@ struct Order {
 
 /// The sums of one block, in shared memory.
 struct alignas(16) BlockState {
-  uint32_t signature, seal, entries, dataWords, refusals, doubts, ended;
+  uint32_t signature, seal, entries, dataWords, refusals, isInDoubt, ended;
 };
 
 } // namespace ckpt::gpu::log
@@ -199,6 +200,8 @@ uint32_t __ckpt_log_block(const ckpt::gpu::log::Order *order, uint32_t axis);
 
 void __ckpt_log_sign(const ckpt::gpu::log::Order *order, uint32_t *signature,
                      const void *address, uint64_t value);
+/// Signs a word that the thread gives to others of its block.
+void __ckpt_log_hand_over(uint32_t *signature, uint32_t word);
 /// Returns whether a store may happen. If not, the thread must end.
 uint32_t __ckpt_log_admit(const ckpt::gpu::log::Order *order, uint32_t *used,
                           const void *address, uint32_t bytes);
@@ -210,7 +213,8 @@ void __ckpt_log_seal(uint32_t *seal, const void *address, uint64_t before,
 /// The lanes' addresses are likely to be `stride` pieces apart.
 void __ckpt_log_record(const ckpt::gpu::log::Order *order, const void *address,
                        uint64_t change, uint32_t bytes, uint32_t stride);
-void __ckpt_log_compare(uint64_t loaded, uint64_t exchanged);
+/// Follows a careful store that seems to have failed, and has `found` a value.
+void __ckpt_log_doubt(uint64_t found, uint64_t meant);
 /// Returns whether a thread of this block has ended early. The others must not
 /// then use what it should have given them.
 uint32_t __ckpt_log_is_abandoned();

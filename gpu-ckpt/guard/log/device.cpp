@@ -91,7 +91,7 @@ INLINE bool isInWindow(const Order &order, uint64_t address) {
 uint32_t __ckpt_log_begin(const Order *order) {
   // All threads clear these, since a fault could stop any one from doing so.
   block.signature = block.seal = block.entries = block.dataWords =
-      block.refusals = block.doubts = block.ended = 0;
+      block.refusals = block.isInDoubt = block.ended = 0;
   __syncthreads();
   return READ(ctaid_x) >= order->placement.idleBlocks &&
          kernelThread(*order) < order->threads &&
@@ -115,6 +115,12 @@ void __ckpt_log_sign(const Order *order, uint32_t *signature,
                 (receiptFor(uint64_t(address)) & order->expected);
 }
 
+// This is in the inner loops of tiled kernels, so the hashing is left to the
+// thread's end.
+void __ckpt_log_hand_over(uint32_t *signature, uint32_t word) {
+  *signature = __builtin_rotateleft32(*signature, 5) + word + 1;
+}
+
 uint32_t __ckpt_log_admit(const Order *order, uint32_t *used,
                           const void *address, uint32_t bytes) {
   bool isInside = (uint64_t(address) & (bytes - 1)) == 0 &&
@@ -128,9 +134,9 @@ uint32_t __ckpt_log_admit(const Order *order, uint32_t *used,
   return 0;
 }
 
-void __ckpt_log_compare(uint64_t loaded, uint64_t exchanged) {
-  if (loaded != exchanged)
-    add(block.doubts, 1);
+void __ckpt_log_doubt(uint64_t found, uint64_t meant) {
+  if (found == meant)
+    __atomic_fetch_or(&block.isInDoubt, 1, __ATOMIC_RELAXED);
 }
 
 void __ckpt_log_confirm(uint32_t *signature, const void *address) {
@@ -178,10 +184,12 @@ uint32_t __ckpt_log_is_abandoned() { return block.refusals; }
 // A barrier would pair with one of the kernel's if a thread has returned early.
 // So the last thread to end writes the summary.
 void __ckpt_log_end(const Order *order, uint32_t *signature, uint32_t *seal) {
-  add(block.signature, *signature);
-  add(block.seal, order->isDry
-                      ? *signature * laneWeight(kernelLane(*order, READ(tid_x)))
-                      : *seal);
+  uint32_t thread = kernelThread(*order);
+  uint32_t part = *signature ? hashOf(thread, *signature) : 0;
+  add(block.signature, part);
+  add(block.seal,
+      order->nonce +
+          (order->isDry ? part * laneWeight(thread % WarpSize) : *seal));
   __nvvm_membar_cta();
   if (add(block.ended, 1) + 1 < READ(ntid_x))
     return;
@@ -191,9 +199,9 @@ void __ckpt_log_end(const Order *order, uint32_t *signature, uint32_t *seal) {
     putWithin(order->summariesBegin, order->summariesEnd, &field, value);
   };
   set(summary.signature, block.signature);
-  set(summary.seal, block.seal + order->nonce);
+  set(summary.seal, block.seal);
   set(summary.state, Summary::stateOf(block.entries, block.refusals,
-                                      block.doubts, READ(smid)));
+                                      block.isInDoubt, READ(smid)));
   if (!order->isDry)
     set(summary.dataWords, block.dataWords);
 }

@@ -7,13 +7,17 @@
 #include "../outputs.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
+#include <mutex>
+#include <set>
 
 namespace ckpt::gpu::detail {
 namespace {
 
-/// A log may be this large, or this many times the size of the outputs. A
-/// kernel that needs more stores to each address often, and copies suit it.
+/// A log may be this large, or this many times the size of the outputs, whose
+/// bytes and halves count as words if the kernel stores such. A kernel that
+/// needs more stores to each address often, and copies suit it.
 constexpr size_t SmallLog = 64 << 20, LogPerOutputByte = 4;
 /// A graph must hold the memory for a vote, whether or not it comes to one.
 constexpr size_t MaxCapturedScratch = size_t(1) << 30;
@@ -76,14 +80,13 @@ Spans reachOf(const abi::Launch &launch, const Footprint &footprint,
   return spans;
 }
 
-bool canRunDry(const abi::Launch &launch, const Footprint &footprint) {
-  const abi::Log &log = launch.kernel->log;
-  return std::all_of(
-      log.hazards, log.hazards + log.hazardCount, [&](abi::Hazard hazard) {
-        return common(reachOf(launch, footprint, hazard.written, true),
-                      reachOf(launch, footprint, hazard.read, false))
-            .empty();
-      });
+bool anyOverlaps(const abi::Launch &launch, const Footprint &footprint,
+                 Items<abi::Hazard> hazards) {
+  return std::any_of(hazards.begin(), hazards.end(), [&](abi::Hazard hazard) {
+    return !common(reachOf(launch, footprint, hazard.written, true),
+                   reachOf(launch, footprint, hazard.read, false))
+                .empty();
+  });
 }
 
 /// Covers the outputs with windows, by closing the narrowest gaps.
@@ -153,6 +156,17 @@ bool canLog(const Output &output, int device) {
          uintptr_t(endOf(output)) >> log::Header::AddressBits == 0;
 }
 
+/// A byte or a half is exchanged and undone by atomics on its whole word. They
+/// leave the other bytes alone, but compute-sanitizer takes them for an overrun
+/// if the allocation ends inside the word.
+bool alarmsSanitizer(const Output &output) {
+  if (!std::getenv("NV_SANITIZER_INJECTION_PORT_BASE"))
+    return false;
+  std::optional<Allocation> allocation = allocationOf(output.data);
+  uintptr_t end = allocation ? allocation->span.end : uintptr_t(endOf(output));
+  return uintptr_t(endOf(output)) > end - end % sizeof(uint32_t);
+}
+
 /// Fills in `fit`, or returns why the launch cannot be logged.
 const char *obstacleTo(const abi::Launch &launch, const Extents &extents,
                        bool isCaptured, Fit &fit) {
@@ -167,16 +181,26 @@ const char *obstacleTo(const abi::Launch &launch, const Extents &extents,
   if (!std::all_of(extents.outputs.begin(), extents.outputs.end(),
                    [=](const Output &o) { return canLog(o, device); }))
     return "an output is not in the current device's memory";
+  if (log.narrowestPiece < sizeof(uint32_t) &&
+      std::any_of(extents.outputs.begin(), extents.outputs.end(),
+                  alarmsSanitizer))
+    return "it runs under compute-sanitizer, and may store to the last bytes "
+           "of an allocation whose size is not a multiple of 4";
   if (const char *obstacle = obstacleInClone(launch, fit))
     return obstacle;
 
-  fit.canRunDry = canRunDry(launch, extents.footprint);
+  fit.canRunDry =
+      !anyOverlaps(launch, extents.footprint, {log.hazards, log.hazardCount});
+  fit.mayRace =
+      anyOverlaps(launch, extents.footprint, {log.races, log.raceCount});
   if (!fit.canRunDry && log.traits & abi::Log::HasAtomics)
     return "it has atomics, and may read what it has written";
   fit.room = roomFor(launch);
   setWindows(fit, extents.outputs);
-  size_t most =
-      std::max(SmallLog, LogPerOutputByte * bytesIn(spansOf(extents.outputs)));
+  size_t piecesPerWord =
+      std::max<size_t>(sizeof(uint32_t) / log.narrowestPiece, 1);
+  size_t most = std::max(SmallLog, LogPerOutputByte * piecesPerWord *
+                                       bytesIn(spansOf(extents.outputs)));
   if (fit.logWords() / log::EntryWords >> log::Summary::EntryBits ||
       fit.logBytes() > most)
     return "its log could be much larger than its outputs";
@@ -198,12 +222,22 @@ size_t Fit::slotCount() const {
   return words + words / 2 + Spare;
 }
 
-void allowCopies(const char *reason) {
+void allowCopies(const abi::Launch &launch, const char *reason) {
   if (chosenGuard() == "log")
     throw Error(Status::invalid_argument,
                 std::string("CKPT_GPU_GUARD is 'log', but this launch cannot "
                             "be logged, because ") +
                     reason);
+  if (!launch.kernel->log.clone)
+    return;
+  static std::mutex mutex;
+  static auto *warned = new std::set<const abi::Kernel *>;
+  std::lock_guard lock(mutex);
+  if (warned->insert(launch.kernel).second)
+    std::fprintf(stderr,
+                 "ckpt: %s:%u: warning: kernel '%s' is guarded by copies and "
+                 "not by its log, because %s\n",
+                 launch.file, launch.line, launch.kernel->name, reason);
 }
 
 std::optional<Fit> fitOf(const abi::Launch &launch, const Extents &extents,
@@ -214,7 +248,7 @@ std::optional<Fit> fitOf(const abi::Launch &launch, const Extents &extents,
   const char *obstacle = obstacleTo(launch, extents, isCaptured, fit);
   if (!obstacle)
     return fit;
-  allowCopies(obstacle);
+  allowCopies(launch, obstacle);
   return std::nullopt;
 }
 

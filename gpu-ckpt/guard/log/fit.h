@@ -16,6 +16,8 @@ struct Fit {
   uint32_t room;
   /// Whether the launch reads nothing that it has written, and so can run dry.
   bool canRunDry;
+  /// Whether it may load anything that it stores, and so may have a race.
+  bool mayRace;
   log::Window windows[log::WindowCount];
   unsigned char elementSizes[log::WindowCount];
 
@@ -35,8 +37,9 @@ struct Fit {
 std::optional<Fit> fitOf(const abi::Launch &launch, const Extents &extents,
                          bool isCaptured);
 
-/// Throws that Error, if it is one.
-void allowCopies(const char *reason);
+/// Throws that Error, if it is one. Otherwise it warns, once for each kernel
+/// that has a clone.
+void allowCopies(const abi::Launch &launch, const char *reason);
 
 } // namespace ckpt::gpu::detail
 

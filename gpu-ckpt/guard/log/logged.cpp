@@ -9,7 +9,7 @@
 namespace ckpt::gpu::detail {
 namespace {
 
-size_t summariesEach(const Fit &fit) { return fit.blocks + Witness; }
+size_t summariesEach(const Fit &fit) { return fit.blocks + Third; }
 
 /// Returns a number that is not zero, and that no recent guard has had.
 uint32_t nextNonce() {
@@ -29,18 +29,22 @@ Logged::Logged(const abi::Launch &launch, const Fit &fit, Sample sample,
       summaries(sizeof(Progress) + sizeof(Poll) +
                     RoleCount * summariesEach(fit) * sizeof(log::Summary),
                 owner),
-      isDry(fit.canRunDry) {
+      nonce(nextNonce()), isDry(fit.canRunDry) {
   election.logWords = fit.logWords();
-  election.nonce = nextNonce();
+  election.emptySeal = nonce * fit.cloneThreads();
   election.isTmr = options.mode == Mode::tmr;
   election.blamesLanes = !(launch.kernel->log.traits & abi::Log::Cooperates);
+  election.mayRace = fit.mayRace;
   std::copy_n(fit.windows, log::WindowCount, election.windows);
   std::copy_n(fit.elementSizes, log::WindowCount, election.elementSizes);
   election.progress = reinterpret_cast<Progress *>(summaries.data());
   election.poll = reinterpret_cast<Poll *>(election.progress + 1);
   for (Role role : {First, Second, Third, Witness}) {
     Trace &trace = election.traces[role];
-    trace.placement = {role, role, fit.blocks, fit.blocks, 0, nullptr};
+    // The witness runs where the third execution does, so a multiprocessor that
+    // spoils two of the three spoils a dry run.
+    trace.placement = {
+        std::min(role, Third), role, fit.blocks, fit.blocks, 0, nullptr};
     trace.summaries = reinterpret_cast<log::Summary *>(election.poll + 1) +
                       role * summariesEach(fit);
     if (isDry && (role == First || role == Witness)) {
@@ -88,7 +92,7 @@ log::Order Logged::orderFor(Role role) const {
   std::copy_n(launch.grid, 3, order.grid);
   std::copy_n(launch.block, 3, order.block);
   order.threads = fit.threads;
-  order.nonce = election.nonce;
+  order.nonce = nonce;
   order.placement = trace.placement;
   order.summariesBegin = order.summaries = trace.summaries;
   order.summariesEnd = trace.summaries + summariesEach(fit);
@@ -191,8 +195,8 @@ void Logged::abandon(Stream stream) {
   undo(stream);
   if (isVoteApplied)
     kernels::applyVote(election, stream);
-  if (losesBackup(fetchProgress(stream), false))
-    throw damagedBackup();
+  if (Progress found = fetchProgress(stream); losesBackup(found, false))
+    throw damagedBackup(found.isLogInDoubt);
 }
 
 } // namespace ckpt::gpu::detail

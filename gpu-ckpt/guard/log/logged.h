@@ -51,6 +51,7 @@ private:
   Scratch summaries;
   std::optional<Scratch> logs[Voters], table;
   Election election = {};
+  uint32_t nonce;
   bool isDry;
   const Progress *mailbox = nullptr;
   /// What has changed the outputs since the launch began.

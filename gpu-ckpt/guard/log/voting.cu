@@ -1,6 +1,11 @@
 // Only compareBlocks runs after a dry run that agrees, and undoBlocks as well
 // if there was no dry run. The other kernels run after a difference. They fold
 // the logs into a table of changed words, and vote on that.
+//
+// An execution that another confirms as a whole wins. Otherwise each element
+// goes to its majority, which is sound only if one unit made it in each
+// execution. A broken lane takes part in a count in every execution, and may
+// well leave the same wrong total twice.
 
 #include "voting.h"
 
@@ -17,6 +22,9 @@ namespace {
 /// A word is looked for in this many slots.
 constexpr unsigned MaxProbes = 1024;
 
+/// In Poll::refusals, this says that an idle block has worked.
+constexpr unsigned Woken = Summary::Full << 1;
+
 /// Returns the summary of the kernel's block, or null if it did not run.
 __device__ const Summary *summaryOf(const Trace &trace, unsigned block) {
   const log::Placement &placed = trace.placement;
@@ -25,6 +33,15 @@ __device__ const Summary *summaryOf(const Trace &trace, unsigned block) {
       block >= first ? block - first : block + placed.blocks - first;
   return number < placed.count ? &trace.summaries[placed.idleBlocks + number]
                                : nullptr;
+}
+
+/// Returns the summary of an idle block that a fault has set to work in a real
+/// execution, or null if there is none.
+__device__ const Summary *wokenIn(const Trace &trace) {
+  for (unsigned i = 0; trace.log && i < trace.placement.idleBlocks; ++i)
+    if (trace.summaries[i].signature || trace.summaries[i].entries())
+      return &trace.summaries[i];
+  return nullptr;
 }
 
 __device__ size_t blockCount(const Election &election) {
@@ -163,7 +180,25 @@ __device__ int laneBetween(const Summary &a, const Summary &b) {
   return __popc(lanes) == 1 ? __ffs(int(lanes)) - 1 : -1;
 }
 
-/// Whether an execution has left all of its changes in its log.
+/// Whether the two dry runs of a block differ, if it has had two.
+__device__ bool differsFromWitness(const Election &election, unsigned block) {
+  const Summary *first = summaryOf(election.traces[First], block);
+  return election.poll->needsWitness && first &&
+         first->signature !=
+             summaryOf(election.traces[Witness], block)->signature;
+}
+
+/// Whether signatures may differ because threads race, and not from a fault. A
+/// dry run has no store to race with.
+__device__ bool mayBeRace(const Election &election) {
+  return election.mayRace && !election.progress->dryRunsDiffer;
+}
+
+__device__ void failVote(const Election &election) {
+  atomicMax(&election.progress->attempt.undecided, 1ULL);
+}
+
+/// Whether an execution has left all of its changes in its log, and no others.
 __device__ bool isComplete(const Election &election, unsigned role) {
   return election.traces[role].log && !election.poll->refusals[role];
 }
@@ -177,7 +212,8 @@ __global__ void __launch_bounds__(BlockSize, 1)
   if (size_t block = threadNumber(); block < blockCount(election)) {
     const Summary &own = *summaryOf(election.traces[last], block);
     words = own.entries() * log::EntryWords + own.dataWords;
-    bool differs = own.refusals();
+    bool differs =
+        own.refusals() || (block == 0 && wokenIn(election.traces[last]));
     for (unsigned role = 0; role < RoleCount; ++role)
       if (roles >> role & 1)
         if (const Summary *other = summaryOf(election.traces[role], block))
@@ -197,7 +233,7 @@ __global__ void __launch_bounds__(BlockSize, 1)
       seal += flip(change.wordAddress(), change.inWord());
     });
     if (threadNumber() % Walkers == 0)
-      seal += trace.summaries[walkedBlock()].seal - election.nonce;
+      seal += trace.summaries[walkedBlock()].seal - election.emptySeal;
   }
   addLanesTo(&election.progress->logImbalance, seal);
 }
@@ -222,8 +258,10 @@ __global__ void __launch_bounds__(BlockSize, 1)
       poll.othersDiffer[role] = 1;
     if (const Summary *own = of(role); own && own->refusals())
       atomicOr(&poll.refusals[role], own->refusals());
-    if (const Summary *own = of(role); own && own->doubts())
-      atomicAdd(&poll.doubts, own->doubts());
+    if (block == 0 && wokenIn(election.traces[role]))
+      atomicOr(&poll.refusals[role], Woken);
+    if (const Summary *own = of(role); own && own->isInDoubt())
+      poll.isInDoubt = 1;
   }
 }
 
@@ -272,6 +310,9 @@ __global__ void __launch_bounds__(BlockSize, 1)
   if (!slot.address)
     return;
   Tally &tally = election.progress->attempt;
+  if (slot.changes[Second] != slot.changes[Third] ||
+      (!election.isDry() && slot.changes[First] != slot.changes[Third]))
+    election.poll->changesDiffer = 1;
   unsigned size = elementSizeAt(election, slot.address);
 #pragma unroll 1
   for (unsigned byte = 0; byte < 8; byte += size) {
@@ -300,6 +341,54 @@ __global__ void __launch_bounds__(BlockSize, 1)
   }
 }
 
+/// Fails the vote if the lanes of a block work together, and no two executions
+/// of it agree. What may be a race is let through, if each leaves the same
+/// changes.
+__global__ void __launch_bounds__(BlockSize, 1)
+    checkBlocks(const __grid_constant__ Election election) {
+  size_t block = threadNumber();
+  if (block >= blockCount(election) || election.poll->winner != Voters)
+    return;
+  const Summary *first = summaryOf(election.traces[First], block);
+  // A dry run that has refused a store has tried to make it.
+  if (differsFromWitness(election, block) ||
+      (election.isDry() && first && first->refusals()))
+    election.progress->dryRunsDiffer = 1;
+  unsigned second = summaryOf(election.traces[Second], block)->signature,
+           third = summaryOf(election.traces[Third], block)->signature;
+  bool hasPair =
+      second == third ||
+      (first && (first->signature == second || first->signature == third));
+  if (!election.blamesLanes && !hasPair &&
+      (election.poll->changesDiffer || !mayBeRace(election)))
+    failVote(election);
+}
+
+/// Fails the vote if an element's majority has several writers, unless that may
+/// be such a race. A writer is a lane, or a block whose lanes work together.
+__global__ void __launch_bounds__(BlockSize, 1)
+    checkWriters(const __grid_constant__ Election election, Role role) {
+  const Trace &trace = election.traces[role];
+  if (!walksIn(trace) || election.poll->winner != Voters)
+    return;
+  unsigned block = walkedBlock() - trace.placement.idleBlocks;
+  forEachChange(election, trace, [&](const Change &change) {
+    Slot *slot = slotOf(election, change.wordAddress());
+    if (!slot || slot->lost[role] & change.byteMask())
+      return;
+    unsigned writer =
+        block * log::WarpSize + (election.blamesLanes ? change.lane : 0);
+    unsigned shift = change.address % 8 * 8;
+    Word mark = 1 + writer % UINT8_MAX;
+    auto earlier = uint8_t(atomicOr(&slot->writers, mark << shift) >> shift);
+    bool isContested =
+        (slot->lost[First] | slot->lost[Second] | slot->lost[Third]) &
+        change.byteMask();
+    if (earlier && earlier != mark && (isContested || !mayBeRace(election)))
+      failVote(election);
+  });
+}
+
 /// Finds the threads that wrote, or should have written, what was outvoted. It
 /// fails the vote if two executions may have gone wrong in the same way.
 __global__ void __launch_bounds__(BlockSize, 1)
@@ -326,16 +415,16 @@ __global__ void __launch_bounds__(BlockSize, 1)
       if (election.poll->winner == Voters && !election.isDry() &&
           (isConfirmed ||
            of(loser + 1).multiprocessor() == of(loser + 2).multiprocessor()))
-        atomicMax(&election.progress->attempt.undecided, 1ULL);
+        failVote(election);
       else if (!isConfirmed)
         blame(election, election.traces[loser], of(loser), int(change.lane));
     }
   });
 }
 
-/// Finds the faults that changed no element: those of a dry run, and stores
-/// that were refused. A dry run that differs twice in one way has no fault. It
-/// has missed a store that another thread raced to read.
+/// Finds the faults of idle blocks, and those that changed no element: those of
+/// a dry run, and stores that were refused. A dry run that differs twice in one
+/// way has no fault. It has missed a store that another thread raced to read.
 __global__ void __launch_bounds__(BlockSize, 1)
     blameBlocks(const __grid_constant__ Election election) {
   size_t block = threadNumber();
@@ -344,20 +433,23 @@ __global__ void __launch_bounds__(BlockSize, 1)
     return;
   const Trace *traces = election.traces;
 #pragma unroll 1
-  for (unsigned role = 0; role < Voters; ++role)
+  for (unsigned role = 0; role < Voters; ++role) {
+    const Summary *faulty = block == 0 ? wokenIn(traces[role]) : nullptr;
     if (const Summary *own = summaryOf(traces[role], block);
-        own && own->refusals() && !tally.notAddress) {
-      atomicAdd(&tally.outvoted, 1ULL);
-      blame(election, traces[role], *own, -1);
+        own && own->refusals() && !tally.notAddress)
+      faulty = own;
+    if (faulty) {
+      atomicAdd(&tally.outvoted, Word(!tally.notAddress));
+      blame(election, traces[role], *faulty, -1);
     }
-  const Summary *first = summaryOf(traces[First], block);
-  if (!election.poll->needsWitness || !first)
+  }
+  if (!differsFromWitness(election, block))
     return;
-  const Summary *witness = summaryOf(traces[Witness], block);
-  if (first->signature == witness->signature)
-    return;
+  const Summary *first = summaryOf(traces[First], block),
+                *witness = summaryOf(traces[Witness], block);
   atomicAdd(&tally.outvoted, 1ULL);
   bool isFirstRight =
+      first->signature == summaryOf(traces[Second], block)->signature ||
       first->signature == summaryOf(traces[Third], block)->signature;
   blame(election, traces[isFirstRight ? Witness : First],
         isFirstRight ? *witness : *first, laneBetween(*first, *witness));
@@ -367,10 +459,10 @@ __global__ void __launch_bounds__(BlockSize, 1)
     applySlots(const __grid_constant__ Election election) {
   Progress &progress = *election.progress;
   const Tally &tally = progress.attempt;
-  // Many doubts are a race, but one alone may be a wrong old value in a log.
-  if (threadNumber() == 0 && election.poll->doubts == 1 && !tally.isVoid &&
-      tally.notAddress)
-    progress.isBackupLost = 1;
+  // A change that was not undone shows in those of the next execution.
+  if (threadNumber() == 0 && election.poll->isInDoubt &&
+      election.poll->changesDiffer)
+    progress.isLogInDoubt = 1;
   if (threadNumber() < election.slotCount && !tally.undecided) {
     const Slot &slot = election.slots[threadNumber()];
     flip(slot.address, slot.chosen);
@@ -419,8 +511,11 @@ void voteOnLogs(const Election &election, Stream stream) {
   for (Role role : {First, Second, Third})
     walk(foldBlocks, election, role, stream);
   launchFor(election.slotCount, voteOnSlots, election, stream);
-  for (Role role : {First, Second, Third})
+  launchFor(blocksOf(election), checkBlocks, election, stream);
+  for (Role role : {First, Second, Third}) {
+    walk(checkWriters, election, role, stream);
     walk(blameChanges, election, role, stream);
+  }
   launchFor(blocksOf(election), blameBlocks, election, stream);
 }
 

@@ -17,13 +17,15 @@ struct Trace {
 };
 
 /// The executions of one attempt. The first may be a dry run, and the witness
-/// then repeats it. Their numbers are also how far their work is shifted.
+/// then repeats it. Their numbers are also how far their lanes are shifted.
 enum Role : unsigned { First, Second, Third, Witness, RoleCount };
 constexpr unsigned Voters = Witness;
 
 /// The net change that each execution made to one aligned word.
 struct Slot {
   unsigned long long address, changes[Voters], chosen;
+  /// Each byte has the mark of the writer that the majority have for it.
+  unsigned long long writers;
   /// For each execution, a bit for each byte in which it was outvoted.
   unsigned char lost[Voters];
 };
@@ -32,7 +34,9 @@ struct Slot {
 struct Poll {
   /// For each execution, whether the other two fail to confirm each other.
   unsigned othersDiffer[Voters];
-  unsigned refusals[Voters], doubts;
+  unsigned refusals[Voters], isInDoubt;
+  /// Whether the real executions differ in their net change to any word.
+  unsigned changesDiffer;
   /// The execution that another confirms as a whole, or Voters if none is.
   unsigned winner;
   unsigned long long needsWitness;
@@ -41,10 +45,13 @@ struct Poll {
 struct Election {
   Trace traces[RoleCount];
   uint64_t logWords;
-  uint32_t nonce;
+  /// The seal of a block that stores nothing.
+  uint32_t emptySeal;
   bool isTmr;
   /// Whether each thread's stores depend on no other lane's work.
   bool blamesLanes;
+  /// Whether a race could make signatures differ with no fault.
+  bool mayRace;
   log::Window windows[log::WindowCount];
   /// The size of an element in each window: 1, 2, 4 or 8.
   unsigned char elementSizes[log::WindowCount];
@@ -60,7 +67,7 @@ struct Election {
 namespace kernels {
 
 /// Sets Tally::differs unless the executions whose bits are in `roles` have the
-/// signatures of `last`, and that refused no store.
+/// signatures of `last`, and that has refused no store and woken no idle block.
 void compareSignatures(const Election &election, unsigned roles, Role last,
                        Stream stream);
 

@@ -77,17 +77,20 @@ DEVICE(uint32_t, __ptx_reserved_smem_offset_1)() {
 
 NVVM(void, nanosleep)(uint32_t) { __ckpt_host_wait_turn(); }
 
-NVVM(void, barrier_cta_sync_aligned_all)(int) { __ckpt_host_wait_block(false); }
-NVVM(void, barrier_cta_sync_all)(int) { __ckpt_host_wait_block(false); }
-NVVM(uint32_t, barrier_cta_red_popc_aligned_all)(int, bool vote) {
-  return __ckpt_host_wait_block(vote).yes;
-}
-NVVM(bool, barrier_cta_red_or_aligned_all)(int, bool vote) {
-  return __ckpt_host_wait_block(vote).yes != 0;
-}
-NVVM(bool, barrier_cta_red_and_aligned_all)(int, bool vote) {
-  return __ckpt_host_wait_block(!vote).yes == 0;
-}
+// A barrier waits for the same threads whether or not it is aligned.
+#define BARRIERS(form)                                                         \
+  NVVM(void, barrier_cta_sync_##form)(int) { __ckpt_host_wait_block(false); }  \
+  NVVM(uint32_t, barrier_cta_red_popc_##form)(int, bool vote) {                \
+    return __ckpt_host_wait_block(vote).yes;                                   \
+  }                                                                            \
+  NVVM(bool, barrier_cta_red_or_##form)(int, bool vote) {                      \
+    return __ckpt_host_wait_block(vote).yes != 0;                              \
+  }                                                                            \
+  NVVM(bool, barrier_cta_red_and_##form)(int, bool vote) {                     \
+    return __ckpt_host_wait_block(!vote).yes == 0;                             \
+  }
+BARRIERS(aligned_all)
+BARRIERS(all)
 
 NVVM(void, bar_warp_sync)(uint32_t mask) { __ckpt_host_wait_warp(mask, 0); }
 NVVM(uint32_t, activemask)() { return __ckpt_host_wait_active(); }

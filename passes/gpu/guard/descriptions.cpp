@@ -138,9 +138,11 @@ private:
   }
 
   void addLog(const KernelLog &Log) {
-    Fields.append({Log.Handle ? Log.Handle : null(), getInt64(Log.Traits)});
+    Fields.append({Log.Handle ? Log.Handle : null(), getInt64(Log.Traits),
+                   getInt64(Log.NarrowestPiece)});
     addTable<gpu::abi::Store>(Log.Stores);
     addTable<gpu::abi::Hazard>(Log.Hazards);
+    addTable<gpu::abi::Hazard>(Log.Races);
   }
 
   Module &M;

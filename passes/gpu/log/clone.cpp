@@ -12,6 +12,7 @@
 //       confirm(p), seal(p, old, v), record(p, old ^ v);
 //     }
 //
+//     hand_over(v);                             // if other threads get v
 //     if (is_abandoned()) goto end;             // after each barrier
 //   end:
 //     end(order);
@@ -27,6 +28,8 @@
 #include "gpu/analysis/device_module.h"
 #include "gpu/analysis/uniformity.h"
 #include "gpu/cloning.h"
+#include "gpu/log/fusion.h"
+#include "gpu/log/handovers.h"
 #include "gpu/log/lanes.h"
 #include "gpu/log/survey.h"
 #include "gpu/passes.h"
@@ -71,43 +74,27 @@ RUNTIME_FUNCTION(End, __ckpt_log_end);
 RUNTIME_FUNCTION(ThreadIndex, __ckpt_log_thread);
 RUNTIME_FUNCTION(BlockIndex, __ckpt_log_block);
 RUNTIME_FUNCTION(Sign, __ckpt_log_sign);
+RUNTIME_FUNCTION(HandOver, __ckpt_log_hand_over);
 RUNTIME_FUNCTION(Admit, __ckpt_log_admit);
 RUNTIME_FUNCTION(Confirm, __ckpt_log_confirm);
 RUNTIME_FUNCTION(AddToSeal, __ckpt_log_seal);
 RUNTIME_FUNCTION(Record, __ckpt_log_record);
-RUNTIME_FUNCTION(Compare, __ckpt_log_compare);
+RUNTIME_FUNCTION(Doubt, __ckpt_log_doubt);
 RUNTIME_FUNCTION(IsAbandoned, __ckpt_log_is_abandoned);
 #undef RUNTIME_FUNCTION
 
 constexpr StringLiteral SupportPrefix = "__ckpt_log_";
 
-/// The back end fuses a product into a sum only within a basic block. Blocks
-/// are about to be split, and the clone must round as its kernel does.
-class Fusions {
-public:
-  explicit Fusions(Function &F) {
-    for (Instruction &I : instructions(F))
-      if (is_contained({Instruction::FAdd, Instruction::FSub}, I.getOpcode()))
-        for (Use &U : I.operands())
-          if (auto *Product = dyn_cast<Instruction>(U);
-              Product && Product->getOpcode() == Instruction::FMul &&
-              Product->hasAllowContract() &&
-              Product->getParent() == I.getParent())
-            Uses.push_back(&U);
-  }
-
-  void restore() {
-    for (Use *U : Uses) {
-      auto *Product = cast<Instruction>(*U);
-      auto *Sum = cast<Instruction>(U->getUser());
-      if (Product->getParent() != Sum->getParent())
-        U->set(IRBuilder<>(Sum).Insert(Product->clone()));
-    }
-  }
-
-private:
-  SmallVector<Use *> Uses;
-};
+/// All lanes of a warp must come to an aligned barrier together, or have
+/// exited. In a clone, those with no work and those that end early still have
+/// to sign, so it needs the barrier that lets a warp diverge.
+void allowDivergence(CallInst &Meeting) {
+  auto [Before, After] = calleeName(Meeting).split(".aligned");
+  if (!After.empty())
+    Meeting.setCalledFunction(Intrinsic::getOrInsertDeclaration(
+        Meeting.getModule(),
+        Intrinsic::lookupIntrinsicID((Before + After).str())));
+}
 
 class Instrumenter : IRBuilder<> {
 public:
@@ -116,7 +103,8 @@ public:
         Given(std::prev(Clone.arg_end())) {}
 
   /// Returns the variables that it has added.
-  SmallVector<AllocaInst *> run(const LogSurvey &Survey) {
+  SmallVector<AllocaInst *> run(const LogSurvey &Survey,
+                                ArrayRef<Handover> Handovers) {
     Uniformity Tags(Clone, BlockShape::WholeWarps);
     SmallVector<int64_t> Strides;
     for (Instruction *Write : Survey.Writes) {
@@ -124,11 +112,13 @@ public:
       Tag Address = Tags.of(*Shape.Pointer);
       Strides.push_back(Address.hasStride() ? Address.Stride : Shape.Bytes);
     }
-    Fusions Fused(Clone);
     addFrame();
+    for (Handover Handed : Handovers)
+      sign(Handed);
     for (auto [Write, Stride] : zip_equal(Survey.Writes, Strides))
       instrument(*Write, Stride);
     for (Instruction *Meeting : Survey.Meetings) {
+      allowDivergence(cast<CallInst>(*Meeting));
       SetInsertPoint(Meeting->getNextNode());
       endUnless(CreateIsNull(IsAbandoned.call(*this)));
     }
@@ -136,7 +126,6 @@ public:
       SetInsertPoint(Call);
       shiftLanes(*Call, field(offsetof(Order, placement.laneShift)));
     }
-    Fused.restore();
     return {Signature, Seal, Used};
   }
 
@@ -210,6 +199,15 @@ private:
 
   Value *widened(Value *V) { return CreateZExt(bitsOf(V), getInt64Ty()); }
 
+  void sign(Handover Handed) {
+    SetInsertPoint(Handed.At);
+    Value *Bits = bitsOf(CreateFreeze(*Handed.What));
+    for (unsigned At = 0; At < Bits->getType()->getIntegerBitWidth(); At += 32)
+      HandOver.call(
+          *this, {Signature, CreateZExtOrTrunc(At ? CreateLShr(Bits, At) : Bits,
+                                               getInt32Ty())});
+  }
+
   /// Returns the values that a write stores, piece by piece.
   SmallVector<Value *> piecesOf(Instruction &Write, const WriteShape &Shape) {
     Type *Piece = getIntNTy(8 * Shape.PieceBytes);
@@ -245,28 +243,50 @@ private:
   using Change = std::pair<Value *, Value *>;
 
   /// Returns the old value and the new one.
+  ///
+  /// A careful store swaps only if it finds the value that it has just loaded.
+  /// If that seems to fail, a race or a fault is to blame. Unless the new value
+  /// is then there, the swap has surely not happened, and an exchange follows.
   Change exchange(Value *Pointer, Value *New) {
-    Align Alignment(New->getType()->getIntegerBitWidth() / 8);
-    Instruction *Next = &*GetInsertPoint(), *Careful, *Plain;
-    SplitBlockAndInsertIfThenElse(
-        CreateIsNotNull(field(offsetof(Order, isCareful))), Next->getIterator(),
-        &Careful, &Plain);
+    Type *T = New->getType();
+    Align Alignment(T->getIntegerBitWidth() / 8);
+    constexpr AtomicOrdering Relaxed = AtomicOrdering::Monotonic;
+    SyncScope::ID Device = Context.getOrInsertSyncScopeID("device");
+    auto Load = [&] {
+      return CreateAlignedLoad(T, Pointer, Alignment, /*isVolatile=*/true);
+    };
+    Instruction *Next = &*GetInsertPoint();
+    BasicBlock *Before = Next->getParent();
+    BasicBlock *After = Before->splitBasicBlock(Next);
+    auto *Careful = BasicBlock::Create(Context, "careful", &Clone, After);
+    auto *Failed = BasicBlock::Create(Context, "failed", &Clone, After);
+    auto *Plain = BasicBlock::Create(Context, "exchange", &Clone, After);
+    Before->getTerminator()->eraseFromParent();
+    SetInsertPoint(Before);
+    CreateCondBr(CreateIsNotNull(field(offsetof(Order, isCareful))), Careful,
+                 Plain);
+
+    SetInsertPoint(Careful);
+    Value *Loaded = Load();
+    Value *Found =
+        CreateExtractValue(CreateAtomicCmpXchg(Pointer, Loaded, New, Alignment,
+                                               Relaxed, Relaxed, Device),
+                           0);
+    CreateCondBr(CreateICmpEQ(Found, Loaded), After, Failed);
+
+    SetInsertPoint(Failed);
+    Doubt.call(*this, {widened(Load()), widened(New)});
+    CreateBr(Plain);
+
+    SetInsertPoint(Plain);
+    Value *Exchanged = CreateAtomicRMW(AtomicRMWInst::Xchg, Pointer, New,
+                                       Alignment, Relaxed, Device);
+    CreateBr(After);
+
     SetInsertPoint(Next);
-    PHINode *Old = CreatePHI(New->getType(), 2);
-    for (Instruction *Way : {Careful, Plain}) {
-      SetInsertPoint(Way);
-      Value *Loaded = Way == Careful
-                          ? CreateAlignedLoad(New->getType(), Pointer,
-                                              Alignment, /*isVolatile=*/true)
-                          : nullptr;
-      Value *Exchanged = CreateAtomicRMW(
-          AtomicRMWInst::Xchg, Pointer, New, Alignment,
-          AtomicOrdering::Monotonic, Context.getOrInsertSyncScopeID("device"));
-      if (Loaded)
-        Compare.call(*this, {widened(Loaded), widened(Exchanged)});
-      Old->addIncoming(Exchanged, Way->getParent());
-    }
-    SetInsertPoint(Next);
+    PHINode *Old = CreatePHI(T, 2);
+    Old->addIncoming(Loaded, Careful);
+    Old->addIncoming(Exchanged, Plain);
     return {Old, New};
   }
 
@@ -400,10 +420,13 @@ void addLogClones(Module &Device) {
       nameAsClone(*emitProcedure(Device, "", Trap), *Kernel);
       continue;
     }
+    fuseProducts(*Kernel);
     Function *Clone = copyOf(*Kernel);
-    LogSurvey Survey(*Clone, PointerOrigins(*Clone));
+    PointerOrigins Pointers(*Clone);
+    LogSurvey Survey(*Clone, Pointers);
+    SmallVector<Handover> Handovers = findHandovers(*Clone, Pointers, Survey);
     passByValue(*Clone, sizeof(Order));
-    Clones.emplace_back(Clone, Instrumenter(*Clone).run(Survey));
+    Clones.emplace_back(Clone, Instrumenter(*Clone).run(Survey, Handovers));
   }
   if (Clones.empty() || !linkDeviceSupport(Device, SupportPath))
     return;

@@ -13,7 +13,7 @@ constexpr llvm::StringLiteral LogCloneSuffix = "__ckpt_log";
 /// this.
 llvm::StringRef whyNoLogClones(const llvm::Module &Device);
 
-/// The kernels themselves stay as they are. One that cannot be logged gets a
+/// The kernels themselves keep their meaning. One that cannot be logged gets a
 /// clone that only traps, since the host side may have registered it.
 void addLogClones(llvm::Module &Device);
 

@@ -37,11 +37,12 @@ struct Subscript {
 class HazardFinder {
 public:
   HazardFinder(Function &Kernel, const PointerOrigins &Pointers,
-               const LogSurvey &Survey, std::vector<Hazard> &Hazards)
+               const LogSurvey &Survey, std::vector<Hazard> &Hazards,
+               std::vector<Hazard> &Races)
       : Kernel(Kernel), Pointers(Pointers), Survey(Survey), Hazards(Hazards),
-        Library(Kernel.getParent()->getTargetTriple()), TLI(Library),
-        Assumptions(Kernel), Dominators(Kernel), Loops(Dominators),
-        SE(Kernel, TLI, Assumptions, Dominators, Loops) {}
+        Races(Races), Library(Kernel.getParent()->getTargetTriple()),
+        TLI(Library), Assumptions(Kernel), Dominators(Kernel),
+        Loops(Dominators), SE(Kernel, TLI, Assumptions, Dominators, Loops) {}
 
   void run() {
     for (const Function *F : Pointers.functions())
@@ -84,21 +85,25 @@ private:
       return;
     for (const Instruction *Write : Survey.Writes) {
       const Value *Target = WriteShape(*Write).Pointer;
-      if (areDifferentVariables(Target, Pointer) || !maySee(Read, *Write))
+      if (areDifferentVariables(Target, Pointer))
         continue;
+      bool MaySee = maySee(Read, *Write);
       for (Source Written : sourcesOf(Target))
-        for (Source From : Sources)
-          add({Written, From});
+        for (Source From : Sources) {
+          add(Races, {Written, From});
+          if (MaySee)
+            add(Hazards, {Written, From});
+        }
     }
   }
 
-  void add(Hazard New) {
+  static void add(std::vector<Hazard> &All, Hazard New) {
     auto Key = [](const Hazard &H) {
       return std::tie(H.written.argument, H.written.offset, H.read.argument,
                       H.read.offset);
     };
-    if (none_of(Hazards, [&](const Hazard &H) { return Key(H) == Key(New); }))
-      Hazards.push_back(New);
+    if (none_of(All, [&](const Hazard &H) { return Key(H) == Key(New); }))
+      All.push_back(New);
   }
 
   /// Whether \p To can run after \p From.
@@ -202,7 +207,7 @@ private:
   Function &Kernel;
   const PointerOrigins &Pointers;
   const LogSurvey &Survey;
-  std::vector<Hazard> &Hazards;
+  std::vector<Hazard> &Hazards, &Races;
   TargetLibraryInfoImpl Library;
   TargetLibraryInfo TLI;
   AssumptionCache Assumptions;
@@ -215,9 +220,10 @@ private:
 } // namespace
 
 void findHazards(Function &Kernel, const PointerOrigins &Pointers,
-                 const LogSurvey &Survey, std::vector<Hazard> &Hazards) {
+                 const LogSurvey &Survey, std::vector<Hazard> &Hazards,
+                 std::vector<Hazard> &Races) {
   assert(Survey.Obstacle.empty() && "the kernel's writes are not all known");
-  HazardFinder(Kernel, Pointers, Survey, Hazards).run();
+  HazardFinder(Kernel, Pointers, Survey, Hazards, Races).run();
 }
 
 } // namespace ckpt

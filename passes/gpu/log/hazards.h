@@ -9,9 +9,11 @@
 namespace ckpt {
 
 /// Adds to \p Hazards those of \p Kernel that it lacks.
+/// Adds to \p Races the same pairs for all loads, wherever they stand.
 void findHazards(llvm::Function &Kernel, const PointerOrigins &Pointers,
                  const LogSurvey &Survey,
-                 std::vector<gpu::abi::Hazard> &Hazards);
+                 std::vector<gpu::abi::Hazard> &Hazards,
+                 std::vector<gpu::abi::Hazard> &Races);
 
 } // namespace ckpt
 

@@ -22,7 +22,7 @@ void KernelLog::add(Function &Kernel, KernelFootprint &Footprint) {
   if (!Obstacle.empty())
     return;
   Traits |= Survey.Traits;
-  findHazards(Kernel, Pointers, Survey, Hazards);
+  findHazards(Kernel, Pointers, Survey, Hazards, Races);
 
   std::vector<Store> Own;
   for (auto [Write, Bound] : zip_equal(
@@ -34,6 +34,7 @@ void KernelLog::add(Function &Kernel, KernelFootprint &Footprint) {
       return;
     }
     WriteShape Shape(*Write);
+    NarrowestPiece = std::min(NarrowestPiece, Shape.PieceBytes);
     Own.push_back(*Bound);
     Own.back().words =
         Shape.Bytes / Shape.PieceBytes * gpu::log::wordsFor(Shape.PieceBytes);

@@ -14,8 +14,9 @@ struct KernelLog {
   /// The host's name for the clone.
   llvm::Constant *Handle = nullptr;
   uint64_t Traits = 0;
+  uint64_t NarrowestPiece = UINT64_MAX;
   std::vector<gpu::abi::Store> Stores;
-  std::vector<gpu::abi::Hazard> Hazards;
+  std::vector<gpu::abi::Hazard> Hazards, Races;
 
   /// Adds the kernel as it is compiled for one architecture. Its inline PTX
   /// must not be lifted, since the device side's is not. The counters of its

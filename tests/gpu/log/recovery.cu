@@ -36,6 +36,10 @@ __global__ void sum(Bug bug, float *totals, unsigned *counts) {
   atomicAdd(&counts[i % 4 ^ bug.inIndex(i)], 1);
 }
 
+__global__ void tally(Bug bug, unsigned *counts) {
+  atomicAdd(&counts[thread() % 4 ^ bug.inIndex(thread())], 1);
+}
+
 __global__ void fill(Bug, unsigned *data) { data[thread()] = 7; }
 
 /// The first thread to come sets the flag.
@@ -44,10 +48,28 @@ __global__ void race(Bug, unsigned *flag) {
     *flag = 1;
 }
 
+/// Hands over what earlier executions have left in shared memory, to no effect.
+__global__ void litter(Bug, unsigned *data) {
+  __shared__ unsigned cells[32];
+  cells[threadIdx.x] += threadIdx.x;
+  __syncthreads();
+  data[threadIdx.x] *= cells[threadIdx.x ^ 1];
+}
+
 static Bug wrong(unsigned value, unsigned victim = Victim) {
   return {victim, value, 0};
 }
 static Bug stray(unsigned index) { return {Victim, 0, index}; }
+
+/// Whether a fault names the multiprocessor of a block of the clone's grid. Only
+/// the host executor says which that is.
+static bool ranBlock(const Fault &fault, [[maybe_unused]] int block) {
+#ifdef CKPT_GPU_HOST
+  return fault.multiprocessor == block % 4;
+#else
+  return fault.multiprocessor >= 0;
+#endif
+}
 
 static void testVotes(bool isDry, unsigned replays) {
   // Expects so many updates, and returns what was reported.
@@ -78,13 +100,13 @@ static void testVotes(bool isDry, unsigned replays) {
   Fault fault = second.faults[0];
   CHECK(fault.outvoted == 1 && fault.address == &bugs && fault.device == 0);
   CHECK(fault.lane == (isDry ? int(Victim - 1) % 32 : -1));
-  CHECK(fault.multiprocessor == (Victim / Threads + 1) % 4);
+  CHECK(ranBlock(fault, Victim / Threads + 1));
 
   Seen first = after(1, {wrong(4)});
   CHECK(first.is(3, 0, 1) && first.faults.size() == 1);
   CHECK(first.faults[0].address == (isDry ? nullptr : &bugs));
   CHECK(first.faults[0].lane == (isDry ? int(Victim) % 32 : -1));
-  CHECK(first.faults[0].multiprocessor == Victim / Threads % 4);
+  CHECK(ranBlock(first.faults[0], Victim / Threads));
 
   for (unsigned at = 0; at < 3; ++at) {
     std::vector<Bug> planted(3);
@@ -100,8 +122,11 @@ static void testVotes(bool isDry, unsigned replays) {
   }
 
   // Each element has a majority, though no two executions agree.
-  if (!isDry)
-    CHECK(after(1, {wrong(1, 5), wrong(1, 6), wrong(1, 7)}).is(3, 0, 3));
+  // That counts for nothing within a block whose lanes work together.
+  if (!isDry) {
+    CHECK(after(1, {wrong(1, 5), wrong(1, 306), wrong(1, 607)}).is(3, 0, 3));
+    CHECK(after(1, {wrong(1, 5), wrong(1, 6), wrong(1, 7)}).is(5, 1, 0));
+  }
   CHECK(after(1, {wrong(1), wrong(2), wrong(4)}).is(5, 1, 0));
   std::vector<Bug> always;
   for (unsigned i = 0; i < 16; ++i)
@@ -131,6 +156,18 @@ static void testAtomics(unsigned replays) {
         std::pair(std::vector<float>{1, 2}, std::vector<unsigned>{0, 1, 2, 3}));
 }
 
+/// Each execution moves a count to the next bin, but in another thread.
+static void testLikeTotals(unsigned replays) {
+  Buffer<unsigned> counts({0, 0, 0, 0});
+  bugs = {{4, 0, 1}, {8, 0, 1}, {12, 0, 1}, {16, 0, 1}};
+  run(replays, [&](cudaStream_t stream) {
+#pragma redundant retries(0)
+    tally<<<1, 32, 0, stream>>>({}, counts.data);
+  });
+  CHECK(seen().status == Status::no_majority);
+  CHECK(counts.read() == std::vector<unsigned>(4));
+}
+
 /// None of these is a fault, although an attempt fails or executions differ.
 static void testOddKernels(unsigned replays) {
   Buffer<unsigned> data{std::vector<unsigned>(64)}, flag({0});
@@ -147,6 +184,12 @@ static void testOddKernels(unsigned replays) {
   Seen raced = seen();
   CHECK(raced.faults.empty() && raced.status == Status::ok);
   CHECK(flag.read()[0] == 1);
+  Buffer<unsigned> zeros{std::vector<unsigned>(32)};
+  run(replays, [&](cudaStream_t stream) {
+#pragma redundant retries(0)
+    litter<<<1, 32, 0, stream>>>({}, zeros.data);
+  });
+  CHECK(seen().isClean());
 }
 
 /// Two blocks go wrong, each in one execution, and hit the same element.
@@ -195,6 +238,7 @@ int main() {
     testVotes(true, replays);
     testVotes(false, replays);
     testAtomics(replays);
+    testLikeTotals(replays);
     testOddKernels(replays);
     testLikeStrays(replays);
   }
