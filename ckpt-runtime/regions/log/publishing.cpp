@@ -49,8 +49,7 @@ void UndoLog::adopt(Range records) {
 char *UndoLog::reserveCopy(Range &range, bool isWritten) {
   Range rest = covered.trim(range);
   if (hasState(abi::Filtering) ||
-      __ckpt_log.limit - __ckpt_log.cursor <
-          ptrdiff_t(longRecordSize(alignmentFor(rest) + rest.size())))
+      !hasRoom(longRecordSize(alignmentFor(rest) + rest.size())))
     return nullptr;
   covered.add(std::exchange(range, rest));
   return rest.size() == 0 ? __ckpt_log.cursor : startLong(rest, isWritten);

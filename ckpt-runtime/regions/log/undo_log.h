@@ -38,10 +38,12 @@ public:
   void recordReplaced(Range integer, uint64_t old);
   void recordAdded(Range integer, uint64_t old, uint64_t delta);
 
+  static bool hasRoom(size_t size) {
+    return __ckpt_log.limit - __ckpt_log.cursor >= ptrdiff_t(size);
+  }
   /// Makes sure that a record of \p size bytes fits at the cursor.
   void reserve(size_t size) {
-    if (__builtin_expect(__ckpt_log.limit - __ckpt_log.cursor < ptrdiff_t(size),
-                         false))
+    if (__builtin_expect(!hasRoom(size), false))
       makeRoom(size);
   }
 

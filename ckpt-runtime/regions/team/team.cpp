@@ -29,15 +29,19 @@ public:
 
   explicit Access(Team &team, Kind kind = Whole)
       : team(team), lock(team.mutex) {
-    if (kind == Whole) {
-      pthread_rwlock_wrlock(&team.copying);
-      pthread_rwlock_unlock(&team.copying);
-    }
+    if (kind == Whole)
+      waitForCopies();
     std::swap(__ckpt_log, team.region.words);
   }
   ~Access() { std::swap(__ckpt_log, team.region.words); }
   Access(const Access &) = delete;
   Access &operator=(const Access &) = delete;
+
+  /// Call this before anything reads or moves the records.
+  void waitForCopies() {
+    pthread_rwlock_wrlock(&team.copying);
+    pthread_rwlock_unlock(&team.copying);
+  }
 
   Context *operator->() const { return &team.region.context; }
   Context &operator*() const { return team.region.context; }
@@ -91,22 +95,29 @@ void Team::takeCalls(Context &member) {
     pinsBlocks = true;
 }
 
-void Team::publish(Context &member) {
-  Team &team = *member.member.team;
-  const bool isUnknown = member.unknown && UndoLog::nesting() == 0;
-  if (!member.log.hasUnpublished() && !member.log.holdsPublished() &&
-      !isUnknown &&
-      (member.actions.empty() || member.actions.back().isShared) &&
-      (member.references.size() == 0 || team.pinsBlocks))
-    return;
+static bool hasNewUnknown(const Context &member) {
+  return member.unknown && UndoLog::nesting() == 0;
+}
+
+bool Team::hasNews(const Context &member) const {
+  return member.log.hasUnpublished() || member.log.holdsPublished() ||
+         hasNewUnknown(member) ||
+         (!member.actions.empty() && !member.actions.back().isShared) ||
+         (member.references.size() != 0 && !pinsBlocks);
+}
+
+template <class Next> void Team::publishAnd(Context &member, Next next) {
+  const bool isUnknown = hasNewUnknown(member);
   member.markBusy();
   Range records = member.log.unpublished();
   {
-    Access region(team);
+    Access region(*this, Access::Appending);
+    if (!UndoLog::hasRoom(records.size()))
+      region.waitForCopies();
     region->log.adopt(records);
-    team.takeCalls(member);
+    takeCalls(member);
     if (isUnknown) {
-      team.hasRunUnknownCode = true;
+      hasRunUnknownCode = true;
       if (!region->unknown)
         region->unknown = member.unknown;
       member.unknown = {};
@@ -115,8 +126,14 @@ void Team::publish(Context &member) {
     // The region may be nested in a thread's part of another.
     if (region->member.team)
       publish(*region);
+    next(region->log);
   }
   member.log.notePublished();
+}
+
+void Team::publish(Context &member) {
+  if (Team &team = *member.member.team; team.hasNews(member))
+    team.publishAnd(member, [](UndoLog &) {});
 }
 
 void Team::forget(Range block) {
@@ -133,14 +150,16 @@ bool Team::backUpDirectly(Range range, bool isWritten) {
   if (range.size() < MinDirectBackup || UndoLog::nesting() != 0 ||
       team.region.context.member.team)
     return false;
-  publish(context());
   char *copy;
-  {
-    Access region(team, Access::Appending);
-    copy = region->log.reserveCopy(range, isWritten);
+  auto reserve = [&](UndoLog &shared) {
+    copy = shared.reserveCopy(range, isWritten);
     if (copy)
       pthread_rwlock_rdlock(&team.copying);
-  }
+  };
+  if (team.hasNews(context()))
+    team.publishAnd(context(), reserve);
+  else
+    reserve(Access(team, Access::Appending)->log);
   if (copy) {
     std::memcpy(copy, reinterpret_cast<const void *>(range.begin),
                 range.size());

@@ -54,6 +54,9 @@ private:
   void enter(bool isOwner);
   void leave();
   static void publish(Context &member);
+  bool hasNews(const Context &member) const;
+  /// Publishes, and calls \p next on the region's log under the same lock.
+  template <class Next> void publishAnd(Context &member, Next next);
   void takeCalls(Context &member);
   static bool backUpDirectly(Range range, bool isWritten);
   void noteClearedCounts(Range run, const char *old);
