@@ -53,7 +53,7 @@ struct Heap {
     if (block.type != cudaMemoryTypeDevice ||
         block.origin == Allocation::Borrowed)
       return;
-    size_t lead = uintptr_t(block.start) % sysconf(_SC_PAGESIZE);
+    size_t lead = leadInPage(block.start);
     if (settings().isPacked && block.origin < Allocation::Mapped)
       arenaFor(block).protect(protectionOf(block));
     else

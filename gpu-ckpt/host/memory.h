@@ -3,9 +3,11 @@
 #define CKPT_GPU_HOST_MEMORY_H
 
 #include <cstddef>
+#include <cstdint>
 #include <driver_types.h>
 #include <memory>
 #include <optional>
+#include <unistd.h>
 
 namespace ckpt::host {
 
@@ -52,6 +54,11 @@ public:
   DeviceAccess(const DeviceAccess &) = delete;
   ~DeviceAccess();
 };
+
+/// Returns how far \p start is into its page.
+inline size_t leadInPage(const char *start) {
+  return uintptr_t(start) % sysconf(_SC_PAGESIZE);
+}
 
 inline size_t roundUp(size_t size, size_t unit) {
   return (size + unit - 1) / unit * unit;

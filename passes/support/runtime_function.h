@@ -8,6 +8,12 @@
 
 namespace ckpt {
 
+/// Whether \p Name is of the kind that ckpt's runtimes define.
+inline bool isRuntimeName(llvm::StringRef Name) {
+  return Name.starts_with("__ckpt_") || Name.starts_with("ckpt_") ||
+         Name == "bkp_memory";
+}
+
 /// The name of the function that \p V calls directly, or an empty name.
 inline llvm::StringRef calleeName(const llvm::Value &V) {
   if (auto *Call = llvm::dyn_cast<llvm::CallBase>(&V))

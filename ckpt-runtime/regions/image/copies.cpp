@@ -66,8 +66,8 @@ asm(R"(.hidden ckpt.copy
        "%s, and a rollback would miss what the other has done. If the program "
        "does not export its copy, link the program again with -rdynamic, "
        "without --exclude-libs, and with '__ckpt_*; ckpt_*; bkp_memory;' "
-       "global in any "
-       "version script. Link libraries with libckpt.so, and load them without "
+       "global in any version script. Link libraries with libckpt.so, and load "
+       "them without "
        "RTLD_DEEPBIND or dlmopen",
        named(otherImage), named(own.dli_fname));
 }

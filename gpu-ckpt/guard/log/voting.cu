@@ -44,10 +44,6 @@ __device__ const Summary *wokenIn(const Trace &trace) {
   return nullptr;
 }
 
-__device__ size_t blockCount(const Election &election) {
-  return election.traces[Second].placement.blocks;
-}
-
 /// One lane's piece of a store.
 struct Change {
   Word address, bits;
@@ -209,7 +205,7 @@ __global__ void __launch_bounds__(BlockSize, 1)
     compareBlocks(const __grid_constant__ Election election, unsigned roles,
                   Role last) {
   Word words = 0;
-  if (size_t block = threadNumber(); block < blockCount(election)) {
+  if (size_t block = threadNumber(); block < election.blockCount()) {
     const Summary &own = *summaryOf(election.traces[last], block);
     words = own.entries() * log::EntryWords + own.dataWords;
     bool differs =
@@ -241,7 +237,7 @@ __global__ void __launch_bounds__(BlockSize, 1)
 __global__ void __launch_bounds__(BlockSize, 1)
     pollBlocks(const __grid_constant__ Election election) {
   size_t block = threadNumber();
-  if (block >= blockCount(election))
+  if (block >= election.blockCount())
     return;
   Poll &poll = *election.poll;
   auto of = [&](unsigned role) {
@@ -347,7 +343,7 @@ __global__ void __launch_bounds__(BlockSize, 1)
 __global__ void __launch_bounds__(BlockSize, 1)
     checkBlocks(const __grid_constant__ Election election) {
   size_t block = threadNumber();
-  if (block >= blockCount(election) || election.poll->winner != Voters)
+  if (block >= election.blockCount() || election.poll->winner != Voters)
     return;
   const Summary *first = summaryOf(election.traces[First], block);
   // A dry run that has refused a store has tried to make it.
@@ -429,7 +425,7 @@ __global__ void __launch_bounds__(BlockSize, 1)
     blameBlocks(const __grid_constant__ Election election) {
   size_t block = threadNumber();
   Tally &tally = election.progress->attempt;
-  if (block >= blockCount(election) || tally.undecided)
+  if (block >= election.blockCount() || tally.undecided)
     return;
   const Trace *traces = election.traces;
 #pragma unroll 1
@@ -479,10 +475,6 @@ void launchFor(size_t threads, void (*kernel)(Election, Arguments...),
          election, arguments...);
 }
 
-size_t blocksOf(const Election &election) {
-  return election.traces[Second].placement.blocks;
-}
-
 void walk(void (*kernel)(Election, Role), const Election &election, Role role,
           Stream stream) {
   if (const Trace &trace = election.traces[role]; trace.log)
@@ -495,7 +487,8 @@ void walk(void (*kernel)(Election, Role), const Election &election, Role role,
 
 void compareSignatures(const Election &election, unsigned roles, Role last,
                        Stream stream) {
-  launchFor(blocksOf(election), compareBlocks, election, stream, roles, last);
+  launchFor(election.blockCount(), compareBlocks, election, stream, roles,
+            last);
 }
 
 void undo(const Election &election, Role role, Stream stream) {
@@ -503,7 +496,7 @@ void undo(const Election &election, Role role, Stream stream) {
 }
 
 void elect(const Election &election, Stream stream) {
-  launchFor(blocksOf(election), pollBlocks, election, stream);
+  launchFor(election.blockCount(), pollBlocks, election, stream);
   launch(chooseWinner, 1, 1, stream, election);
 }
 
@@ -511,12 +504,12 @@ void voteOnLogs(const Election &election, Stream stream) {
   for (Role role : {First, Second, Third})
     walk(foldBlocks, election, role, stream);
   launchFor(election.slotCount, voteOnSlots, election, stream);
-  launchFor(blocksOf(election), checkBlocks, election, stream);
+  launchFor(election.blockCount(), checkBlocks, election, stream);
   for (Role role : {First, Second, Third}) {
     walk(checkWriters, election, role, stream);
     walk(blameChanges, election, role, stream);
   }
-  launchFor(blocksOf(election), blameBlocks, election, stream);
+  launchFor(election.blockCount(), blameBlocks, election, stream);
 }
 
 void applyVote(const Election &election, Stream stream) {

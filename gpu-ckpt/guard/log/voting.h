@@ -61,6 +61,9 @@ struct Election {
   Slot *slots;
   size_t slotCount;
 
+  __host__ __device__ size_t blockCount() const {
+    return traces[Second].placement.blocks;
+  }
   __host__ __device__ bool isDry() const { return !traces[First].log; }
 };
 

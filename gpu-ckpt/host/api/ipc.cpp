@@ -23,10 +23,6 @@ struct SharedBlock {
 };
 static_assert(sizeof(SharedBlock) <= sizeof(cudaIpcMemHandle_t));
 
-size_t leadInPage(const char *start) {
-  return uintptr_t(start) % sysconf(_SC_PAGESIZE);
-}
-
 /// Gives \p block a file, unless that fails. No other work may be running.
 void moveIntoFile(Allocation &block) {
   std::shared_ptr<int> file(new int(memfd_create("ckpt-device", MFD_CLOEXEC)),

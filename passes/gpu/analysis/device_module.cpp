@@ -62,6 +62,11 @@ SmallVector<Function *> kernelsIn(Module &Device) {
   return Kernels;
 }
 
+Type *passedType(const Argument &Parameter) {
+  return Parameter.hasByValAttr() ? Parameter.getParamByValType()
+                                  : Parameter.getType();
+}
+
 bool linkDeviceSupport(Module &Device, StringRef Path) {
   SMDiagnostic Problem;
   std::unique_ptr<Module> Support =

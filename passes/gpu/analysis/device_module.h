@@ -17,6 +17,9 @@ loadDeviceModules(const llvm::Module &Host, bool LiftsPtx = true);
 /// Returns the kernels that \p Device defines.
 llvm::SmallVector<llvm::Function *> kernelsIn(llvm::Module &Device);
 
+/// Returns the type of the value that a launch gives for \p Parameter.
+llvm::Type *passedType(const llvm::Argument &Parameter);
+
 /// Links in what \p Device needs of the NVPTX bitcode at \p Path. Returns false
 /// after reporting an error.
 bool linkDeviceSupport(llvm::Module &Device, llvm::StringRef Path);

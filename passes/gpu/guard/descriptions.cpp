@@ -1,5 +1,6 @@
 #include "gpu/guard/descriptions.h"
 
+#include "gpu/analysis/device_module.h"
 #include "gpu/guard/guarded_launch.h"
 #include "gpu/guard/pragma_check.h"
 #include "gpu/inject/inject.h"
@@ -100,8 +101,8 @@ private:
   void addArguments(const KernelWrites &Writes) {
     SmallVector<uint64_t> Sizes;
     for (const Argument &A : Writes.Kernel->args())
-      Sizes.push_back(Writes.Kernel->getDataLayout().getTypeAllocSize(
-          A.hasByValAttr() ? A.getParamByValType() : A.getType()));
+      Sizes.push_back(
+          Writes.Kernel->getDataLayout().getTypeAllocSize(passedType(A)));
     addTable<uint64_t>(Sizes);
     SmallVector<Constant *> Slots;
     for (const auto &[Slot, How] : Writes.Slots) {

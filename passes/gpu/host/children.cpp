@@ -1,5 +1,6 @@
 #include "gpu/host/children.h"
 
+#include "gpu/analysis/device_module.h"
 #include "gpu/host/entry.h"
 
 #include "llvm/IR/IRBuilder.h"

@@ -14,6 +14,7 @@
 #include "gpu/host/entry.h"
 
 #include "gpu-ckpt/host/abi.h"
+#include "gpu/analysis/device_module.h"
 #include "gpu/host/retarget.h"
 #include "support/ir_marks.h"
 #include "support/reachability.h"
@@ -49,11 +50,6 @@ static host::Schedule scheduleFor(Function &Kernel,
         F && F != &Kernel && any_of(instructions(F), asksForPlace))
       return host::Schedule::OneByOne;
   return host::Schedule::Loop;
-}
-
-Type *passedType(const Argument &Parameter) {
-  return Parameter.hasByValAttr() ? Parameter.getParamByValType()
-                                  : Parameter.getType();
 }
 
 static SmallVector<Value *> loadArguments(IRBuilderBase &B, Function &Kernel,

@@ -6,9 +6,6 @@
 
 namespace ckpt {
 
-/// Returns the type of the value that a launch gives for \p Parameter.
-llvm::Type *passedType(const llvm::Argument &Parameter);
-
 /// Emits the entry of \p Kernel, and returns the host::Kernel that describes
 /// it. \p Kernel must have been retargeted. \p Architecture is 80 for sm_80.
 llvm::GlobalVariable *describeKernel(llvm::Function &Kernel,

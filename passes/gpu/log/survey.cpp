@@ -6,6 +6,7 @@
 
 #include "gpu-ckpt/abi.h"
 #include "gpu-ckpt/guard/log/abi.h"
+#include "gpu/analysis/device_module.h"
 #include "gpu/analysis/variation.h"
 #include "gpu/log/lanes.h"
 #include "gpu/ptx/lift.h"
@@ -254,10 +255,8 @@ private:
   uint64_t parameterBytes() const {
     uint64_t Bytes = 0;
     for (const Argument &A : Kernel.args())
-      Bytes +=
-          alignTo(Kernel.getDataLayout().getTypeAllocSize(
-                      A.hasByValAttr() ? A.getParamByValType() : A.getType()),
-                  sizeof(uint64_t));
+      Bytes += alignTo(Kernel.getDataLayout().getTypeAllocSize(passedType(A)),
+                       sizeof(uint64_t));
     return Bytes;
   }
 

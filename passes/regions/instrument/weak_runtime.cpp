@@ -14,10 +14,7 @@ using namespace llvm;
 namespace ckpt {
 
 static bool isOfRuntime(const GlobalValue &Symbol) {
-  StringRef Name = Symbol.getName();
-  return Symbol.isDeclaration() &&
-         (Name.starts_with("__ckpt_") || Name.starts_with("ckpt_") ||
-          Name == "bkp_memory");
+  return Symbol.isDeclaration() && isRuntimeName(Symbol.getName());
 }
 
 /// Whether \p Call only tells the runtime what code outside regions has done.

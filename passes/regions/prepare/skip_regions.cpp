@@ -1,8 +1,11 @@
 // A CUDA program is often linked by another compiler, and seldom has a region.
 // So ckpt-nvcc leaves the code for regions out of each file that starts none.
+// The drivers do the same under -femulated-tls, whose code cannot reach the
+// log.
 
 #include "regions/passes.h"
 #include "support/ir_marks.h"
+#include "support/runtime_function.h"
 
 #include "llvm/Support/CommandLine.h"
 
@@ -17,9 +20,7 @@ namespace ckpt {
 static bool isOfInterface(const Function &F) {
   StringRef Name = F.getName();
   return !Name.starts_with("__ckpt_redundant") &&
-         !Name.starts_with("__ckpt_gpu") &&
-         (Name.starts_with("__ckpt_") || Name.starts_with("ckpt_") ||
-          Name == "bkp_memory");
+         !Name.starts_with("__ckpt_gpu") && isRuntimeName(Name);
 }
 
 PreservedAnalyses SkipRegionsPass::run(Module &M, ModuleAnalysisManager &) {
