@@ -25,11 +25,30 @@ static void checkFreedBlocks(const Step &step) {
          "Make the copy inside the step instead");
 }
 
+/// Warns if the open region has written to a word that \p step changed. That is
+/// most often the count of a captured shared_ptr, which an undo would leave too
+/// high. The object then leaks, but no memory is damaged.
+static void checkWrites(const Step &step) {
+  RangeSet &written = PerThread<RangeSet>::get();
+  written.clear();
+  forEachRecord(__ckpt_log.base, __ckpt_log.cursor, [&](const Record &record) {
+    record.forEachRun([&](Range run, const char *) { written.add(run); });
+  });
+  written.seal();
+  static Warning warning;
+  if (step.changesAnyOf(written))
+    warning.once("History::record: destroying what the step captured by value "
+                 "changes memory that the step changed too, such as the count "
+                 "of a shared_ptr. An undo will not put that back exactly. "
+                 "Make the copy inside the step instead");
+}
+
 void endClosure(const Step &step, void (*destroy)(void *), void *closure) {
   __ckpt_begin();
   context().markBusy();
   cloneOf(destroy)(closure);
   checkFreedBlocks(step);
+  checkWrites(step);
   __ckpt_commit();
 }
 

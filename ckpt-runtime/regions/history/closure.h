@@ -8,7 +8,7 @@
 namespace ckpt::rt {
 
 /// Calls destroy(closure), and aborts if that frees memory which an undo of
-/// \p step would write.
+/// \p step would write. It warns if that only writes such memory.
 void endClosure(const Step &step, void (*destroy)(void *), void *closure);
 
 } // namespace ckpt::rt

@@ -1,6 +1,7 @@
 // What a step uses may be built, or may die, outside it.
-// RUN: %cxx -std=c++17 -O1 -fsanitize=address %s -o %t && %t
+// RUN: %cxx -std=c++17 -O1 -fsanitize=address %s -o %t && %t 2>&1 | count 0
 // RUN: not --crash %t last-owner 2>&1 | grep "captured by value is the last owner"
+// RUN: %t shared-owner 2>&1 | grep "warning.*captured by value changes memory"
 // RUN: %t exit
 #include "undo.h"
 
@@ -76,6 +77,10 @@ void destroysThreadLocalsOnTheirThread() {
 int main(int argc, char **argv) {
   if (argc > 1 && argv[1][0] == 'e')
     history.record([] { std::exit(0); });
+  if (argc > 1 && argv[1][0] == 's') {
+    auto shape = std::make_shared<int>(1);
+    return !history.record([shape] { shapes.push_back(shape); });
+  }
   if (argc > 1) {
     shapes.push_back(std::make_shared<int>(1));
     history.record([shape = shapes[0]] { shapes.clear(); });
